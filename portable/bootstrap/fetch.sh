@@ -1,0 +1,127 @@
+# shellcheck shell=bash
+# Brings a lock's packages into the Nix store. STATE/store links each hash to
+# its store path, so a run resumes where the last one stopped.
+
+# Packages per apt call: an interruption loses at most this many downloads.
+readonly BATCH=40
+
+# Usage: missing_packages STATE LOCK
+missing_packages() {
+  local name version hash
+  locked_packages "$2" | while read -r name version hash _; do
+    [[ -e $1/store/$hash ]] || echo "$name $version $hash"
+  done
+}
+
+# Usage: store_package STATE DEB NAME SHA256
+store_package() {
+  local state=$1 deb=$2 name=$3 hash=$4 actual path
+  actual=$(sha256sum <"$deb")
+  actual=${actual%% *}
+  if [[ $actual != "$hash" ]]; then
+    rm "$deb"
+    die "hash mismatch for $name." "locked:     $hash" "downloaded: $actual"
+  fi
+  mv "$deb" "$state/$name.deb"
+  path=$(nix-store --add-fixed sha256 "$state/$name.deb")
+  ln -sfn "$path" "$state/store/$hash"
+  rm "$state/$name.deb"
+}
+
+# Usage: fetch_missing STATE APT_DIRECTORY LOCK
+# Stores each missing package that the archive has, and passes over the rest.
+fetch_missing() {
+  local state=$1 apt=$2 lock=$3 name version hash listed deb start
+  local -a wanted available=() batch
+  local -A index
+  mapfile -t wanted < <(missing_packages "$state" "$lock" | awk '{print $1"="$2}')
+  ((${#wanted[@]} > 0)) || return 0
+  while read -r name version hash; do
+    index[$name=$version]=$hash
+  done < <(describe_packages "$apt" "${wanted[@]%%=*}")
+
+  while read -r name version hash; do
+    listed=${index[$name=$version]:-}
+    [[ -n $listed ]] || continue
+    [[ $listed == "$hash" ]] || die "hash mismatch for $name $version." "locked:  $hash" "archive: $listed"
+    available+=("$name=$version")
+  done < <(missing_packages "$state" "$lock")
+
+  mkdir -p "$state/store"
+  for ((start = 0; start < ${#available[@]}; start += BATCH)); do
+    batch=("${available[@]:start:BATCH}")
+    say "fetching packages $((start + 1)) to $((start + ${#batch[@]})) of ${#available[@]}"
+    rm -f "$apt"/archives/*.deb
+    download_packages "$apt" "${batch[@]}"
+    for name in "${batch[@]}"; do
+      for deb in "$apt/archives/${name%%=*}"_*.deb; do
+        [[ -e $deb ]] || continue
+        store_package "$state" "$deb" "${name%%=*}" "${index[$name]}"
+      done
+    done
+  done
+}
+
+# Usage: store_builder STATE LOCK
+store_builder() {
+  local state=$1 hash actual path
+  hash=$(sed -n 's/^builder //p' "$2")
+  [[ ! -e $state/store/$hash ]] || return 0
+  unpack_builder "$state/store/$(locked_packages "$2" | awk '$4=="builder"{print $3}')" "$state/busybox"
+  actual=$(nix-hash --type sha256 "$state/busybox")
+  [[ $actual == "$hash" ]] || die "hash mismatch for the unpacked busybox." "locked:   $hash" "unpacked: $actual"
+  path=$(nix-store --add-fixed --recursive sha256 "$state/busybox")
+  ln -sfn "$path" "$state/store/$hash"
+}
+
+is_complete() {
+  [[ -f $2 && -z $(missing_packages "$1" "$2") ]]
+}
+
+list_missing() {
+  missing_packages "$1" "$2" | awk '{print "  " $1, $2}' | sed '1s/^  //'
+}
+
+warn_of_drift() {
+  say "WARNING: ============ NOT THE LOCKED PACKAGES ============"
+  say "WARNING: neither the mirror nor the snapshot archive has every locked version."
+  awk '$1=="drift"{print "netproof: WARNING:   " $2 ": locked " $3 ", using " $4}' "$1" >&2
+  say "WARNING: results record this. --locked refuses it; \`portable/run lock\` refreshes the lock."
+}
+
+# Usage: fetch_packages STATE PACKAGE_LIST LOCK LOCKED
+# Sets lock_in_use to LOCK or, unless LOCKED is 1, to a stand-in for it.
+fetch_packages() {
+  local state=$1 list=$2 lock=$3 locked=$4 stand_in
+  stand_in=$state/stand-in-$(sha256sum <"$lock" | cut -c1-16).lock
+  lock_in_use=$lock
+
+  if is_complete "$state" "$lock"; then
+    :
+  elif ((!locked)) && is_complete "$state" "$stand_in"; then
+    lock_in_use=$stand_in
+  else
+    open_mirror "$state/mirror"
+    fetch_missing "$state" "$state/mirror" "$lock"
+    if ! is_complete "$state" "$lock"; then
+      say "the mirror lacks some locked versions; trying the snapshot archive"
+      if open_snapshot "$state/snapshot" "$(sed -n 's/^snapshot //p' "$lock")"; then
+        fetch_missing "$state" "$state/snapshot" "$lock"
+      fi
+    fi
+    if ! is_complete "$state" "$lock"; then
+      ((!locked)) || die "--locked: neither the mirror nor the snapshot archive has these versions:" \
+        "$(list_missing "$state" "$lock")" \
+        "Run without --locked to use the mirror's current versions, or refresh the lock: portable/run lock"
+      write_stand_in_lock "$state" "$list" "$lock" "$stand_in"
+      fetch_missing "$state" "$state/mirror" "$stand_in"
+      is_complete "$state" "$stand_in" || die "the mirror lists these packages but did not deliver them:" \
+        "$(list_missing "$state" "$stand_in")" "Run again to resume."
+      # A download that only failed the first time leaves nothing to stand in for.
+      is_complete "$state" "$lock" || lock_in_use=$stand_in
+    fi
+  fi
+
+  [[ $lock_in_use == "$lock" ]] || warn_of_drift "$lock_in_use"
+  store_builder "$state" "$lock_in_use"
+}
