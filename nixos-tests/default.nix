@@ -1,0 +1,94 @@
+# The scenarios as data, for both platforms. Builtins only.
+let
+  inherit (builtins) attrNames concatMap elemAt filter genList length listToAttrs mapAttrs;
+
+  entries = builtins.readDir ./.;
+  folders = filter (name: entries.${name} == "directory") (attrNames entries);
+
+  numbered = function: list: genList (index: function (index + 1) (elemAt list index)) (length list);
+  hexDigit = number: builtins.substring number 1 "0123456789abcdef";
+  hexByte = number: hexDigit (number / 16) + hexDigit (number - number / 16 * 16);
+
+  # Addresses and QEMU ids follow the NixOS test driver's own numbering.
+  nicsOf =
+    nodeNumber: node:
+    numbered (position: name: rec {
+      inherit name;
+      segment = node.nics.${name};
+      mac = "52:54:00:12:${hexByte segment}:${hexByte nodeNumber}";
+      netdev = "vlan${toString position}";
+    }) (attrNames node.nics);
+
+  # Describes the run of the scenario in `folder` on one kernel.
+  describe =
+    scenario: folder: variant: kernel:
+    let
+      topology = import (folder + "/topology.nix");
+      isDebug = variant == "debug";
+      slowdown = if isDebug then 4 else 1;
+
+      nodes = listToAttrs (
+        numbered (number: name: {
+          inherit name;
+          value = rec {
+            inherit (topology.${name}) cores;
+            memoryMiB = topology.${name}.memoryMiB * (if isDebug then 2 else 1);
+            nics = nicsOf number topology.${name};
+          };
+        }) (attrNames topology)
+      );
+    in
+    {
+      name = "${scenario}-${variant}";
+      inherit variant nodes isDebug;
+
+      kernelParams = [
+        # Parts of a kernel's trace are printed at the info level.
+        "loglevel=7"
+        "printk.devkmsg=on"
+        # A busy host would otherwise fail the guest's checks of its timers.
+        "no_timer_check"
+        "tsc=reliable"
+        "clocksource=tsc"
+      ];
+
+      # Read by netproof.harness.plan.
+      plan =
+        { image, qemu }:
+        builtins.toJSON {
+          inherit scenario qemu;
+          folder = "${folder}";
+          kernel = {
+            inherit variant image;
+            patches = map (entry: { inherit (entry) name proofs; }) kernel.series;
+          };
+          nics = mapAttrs (_: node: node.nics) nodes;
+          boot_seconds = 300 * slowdown;
+          step_seconds = 900 * slowdown;
+        };
+
+      testScript = planFile: ''
+        from netproof.harness.run import run_scenario
+
+        run_scenario("${planFile}", machines_qemu, driver.out_dir)
+      '';
+    };
+
+  # Folders are Python packages, so they spell a scenario's hyphens as underscores.
+  scenarioOf = builtins.replaceStrings [ "_" ] [ "-" ];
+  inherit (import ../pkgs/kernel) variants;
+
+  runs = concatMap (
+    folder:
+    map (variant: describe (scenarioOf folder) (./. + "/${folder}") variant variants.${variant}) (
+      attrNames variants
+    )
+  ) folders;
+  byName = list: listToAttrs (map (run: { inherit (run) name; value = run; }) list);
+in
+{
+  inherit describe;
+  scenarios = map scenarioOf folders;
+  runs = byName (filter (run: !run.isDebug) runs);
+  debugRuns = byName (filter (run: run.isDebug) runs);
+}

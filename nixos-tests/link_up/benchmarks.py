@@ -1,0 +1,78 @@
+"""How long links take to be reported, and what that costs listeners."""
+
+import random
+from collections.abc import Iterator
+
+from netproof.harness.scenario import Benchmarks, Nodes
+from netproof.results import Measurement, counts, durations
+
+from .guest import burst, flapping, networkd, single, vlans
+from .guest.cases import CASES
+from .guest.linkwatch import NIC
+from .setups import HISTORIES, dhcp_server, ensure_vlans
+
+benchmarks = Benchmarks()
+
+SAMPLES = 5
+BURST_SAMPLES = 3
+
+
+def random_phases(count: int) -> list[float]:
+    """One offset from each equal part of a window, the same on both kernels."""
+    generator = random.Random(0)
+    return [(part + generator.random()) / count for part in range(count)]
+
+
+@benchmarks.add
+def systemd_networkd(nodes: Nodes) -> Iterator[Measurement]:
+    """Comes first, while the NIC is still unopened."""
+    with dhcp_server(nodes):
+        for history in HISTORIES:
+            trials = 1 if history == "unopened since boot" else SAMPLES
+            leases = nodes["dut"].call(networkd.leases, history, trials)
+            name = f"networkd, NIC {history}: up to"
+            yield durations(f"{name} RUNNING", (each["seconds_to_running"] for each in leases))
+            yield durations(f"{name} lease", (each["seconds_to_lease"] for each in leases))
+
+
+@benchmarks.add
+def single_links(nodes: Nodes) -> Iterator[Measurement]:
+    phases = [0.0] * SAMPLES + random_phases(SAMPLES)
+    for case in CASES:
+        delays = nodes["dut"].call(single.delays, case, phases)
+        yield durations(f"{case}, start of window", delays[:SAMPLES])
+        yield durations(f"{case}, random phase", delays[SAMPLES:])
+
+
+@benchmarks.add
+def flapping_devices(nodes: Nodes) -> Iterator[Measurement]:
+    dut = nodes["dut"]
+    storm = dut.call(flapping.flap, "dummy", 1000, 5, 0)
+    yield counts("1,000 flaps in 5 s", "msgs", [storm["device_messages"]])
+    storm = dut.call(flapping.flap, "dummy", 1000, 5, 1000)
+    yield counts("1,000 flaps in 5 s under 1,000 VLANs", "msgs", [storm["vlan_messages"]])
+    storm = dut.call(flapping.flap, "veth", 5, 5, 1000)
+    yield counts("5 veth flaps in 5 s under 1,000 VLANs", "msgs", [storm["vlan_messages"]])
+
+
+@benchmarks.add
+def bystander_beside_1000_vlans(nodes: Nodes) -> Iterator[Measurement]:
+    ensure_vlans(nodes, 1000)
+    for change, ends_running in (("lose", False), ("gain", True)):
+        turns = [
+            nodes["dut"].call(burst.rtnl_turns, ends_running=ends_running)
+            for _ in range(BURST_SAMPLES)
+        ]
+        name = f"longest RTNL wait as 1,000 VLANs {change} carrier"
+        yield durations(name, (each["longest_wait"] for each in turns))
+
+
+@benchmarks.add
+def trunk_with_4000_vlans(nodes: Nodes) -> Iterator[Measurement]:
+    dut = nodes["dut"]
+    ensure_vlans(nodes, 4000)
+    for ipv6 in ("off", "on"):
+        if ipv6 == "on":
+            dut.call(vlans.enable_ipv6, NIC)
+        delays = [dut.call(burst.seconds_to_last_vlan) for _ in range(BURST_SAMPLES)]
+        yield durations(f"carrier reaches 4,000 VLANs, IPv6 {ipv6}", delays)

@@ -1,0 +1,159 @@
+"""Counts and order. Nothing here depends on how fast the machine is."""
+
+import json
+import math
+
+from netproof.harness.scenario import Checks, Nodes
+
+from .guest import burst, flapping, networkd, single, vlans
+from .guest.linkwatch import NIC
+from .setups import HISTORIES, dhcp_server, ensure_vlans
+
+checks = Checks()
+
+TRIALS = 3
+VLANS = 1000
+FLAPS = 1000
+# Linkwatch's budget of events for an urgent pass and for a full one.
+URGENT_BUDGET, FULL_BUDGET = 200, 100
+
+
+def assert_urgency(nodes: Nodes, case: str, *, urgent: bool) -> None:
+    overtook = nodes["dut"].call(single.overtakes_sentinel, case, TRIALS)
+    if urgent:
+        # An urgent event can lose a trial if the window ends as it fires.
+        assert sum(overtook) > TRIALS / 2, f"{case}: waited for the timer; overtook: {overtook}"
+    else:
+        assert not any(overtook), f"{case}: did not wait for the timer; overtook: {overtook}"
+
+
+def assert_rate_limited(storm: flapping.Storm) -> None:
+    assert storm["carrier_losses"] == FLAPS, storm
+    assert 0 < storm["device_messages"] <= allowance(storm), storm
+    assert storm["left_down"] == 0, storm
+
+
+def allowance(storm: flapping.Storm) -> int:
+    """One limited down and one urgent up for each window."""
+    return 2 * (math.ceil(storm["seconds"]) + 1)
+
+
+@checks.guard
+def networkd_gets_a_lease(nodes: Nodes) -> None:
+    """Comes first, while the NIC is still unopened."""
+    dut = nodes["dut"]
+    with dhcp_server(nodes):
+        for history in HISTORIES:
+            (lease,) = dut.call(networkd.leases, history, 1)
+            up, running, leased = lease["order"]
+            assert up <= running < leased, (history, lease)
+            (address,) = json.loads(dut.run(f"ip -4 -json address show {NIC}"))[0]["addr_info"]
+            assert address.get("dynamic"), address
+            assert nodes["peer"].succeeds(f"ping -c1 -w30 {address['local']}"), (history, address)
+
+
+@checks.proof
+def reopened_virtio_nic_is_prompt(nodes: Nodes, patched: bool) -> None:
+    assert_urgency(nodes, "virtio NIC reopened", urgent=patched)
+
+
+@checks.proof
+def attached_tap_is_prompt(nodes: Nodes, patched: bool) -> None:
+    assert_urgency(nodes, "tap attached, then opened", urgent=patched)
+
+
+@checks.proof
+def twin_veth_is_prompt(nodes: Nodes, patched: bool) -> None:
+    assert_urgency(nodes, "twin veth opened", urgent=patched)
+
+
+@checks.proof
+def twin_veth_loses_carrier_promptly(nodes: Nodes, patched: bool) -> None:
+    assert_urgency(nodes, "twin veth loses carrier", urgent=patched)
+
+
+@checks.guard
+def plugged_cable_is_prompt(nodes: Nodes) -> None:
+    assert_urgency(nodes, "cable plugged", urgent=True)
+
+
+@checks.guard
+def pulled_cable_stays_rate_limited(nodes: Nodes) -> None:
+    assert_urgency(nodes, "cable pulled", urgent=False)
+
+
+@checks.guard
+def flapping_device_cannot_flood_netlink(nodes: Nodes) -> None:
+    assert_rate_limited(nodes["dut"].call(flapping.flap, "dummy", FLAPS, 3, 0))
+    # The control: a veth is exempt from the limit on every kernel, and must break it.
+    exempt = nodes["dut"].call(flapping.flap, "veth", FLAPS // 5, 3, 0)
+    assert exempt["device_messages"] > allowance(exempt), exempt
+
+
+@checks.guard
+def flapping_trunk_costs_one_message_per_vlan_and_transition(nodes: Nodes) -> None:
+    limited = nodes["dut"].call(flapping.flap, "dummy", FLAPS, 3, VLANS)
+    assert_rate_limited(limited)
+    exempt = nodes["dut"].call(flapping.flap, "veth", 5, 1, VLANS)
+    assert exempt["left_down"] == 0, exempt
+    for storm in (limited, exempt):
+        assert storm["most_for_one_vlan"] <= storm["device_messages"], storm
+    assert exempt["vlan_messages"] >= VLANS, exempt
+
+
+@checks.proof
+def carrier_reaches_all_vlans_without_the_timer(nodes: Nodes, patched: bool) -> None:
+    ensure_vlans(nodes, VLANS)
+    passes = nodes["dut"].call(burst.timer_passes)
+    assert passes["during_control"] > 0, passes
+    assert passes["vlans_reported"] == VLANS, passes
+    if patched:
+        assert passes["during_burst"] == 0, passes
+    else:
+        # A pass that outlasts its window needs no timer, so a slow machine counts fewer.
+        assert passes["during_burst"] >= (VLANS - URGENT_BUDGET) / FULL_BUDGET / 2, passes
+
+
+@checks.guard
+def peer_hears_the_last_vlan(nodes: Nodes) -> None:
+    dut, peer = nodes["dut"], nodes["peer"]
+    ensure_vlans(nodes, VLANS)
+    last = f"{NIC}.{VLANS}"
+    peer.run(f"ip link set {NIC} up; ip link add {last} link {NIC} up type vlan id {VLANS}")
+    received = f"cat /sys/class/net/{last}/statistics/rx_packets"
+    before = int(peer.run(received))
+    dut.call(burst.send_on_vlan_around_burst, last)
+    # The hub keeps order, so once this is answered the frames have arrived too.
+    peer.run(f"ip address add 198.51.100.1/24 dev {NIC}")
+    dut.run(f"ip address add 198.51.100.2/24 dev {NIC}; ping -c1 -w30 198.51.100.1")
+    assert int(peer.run(received)) - before == 1
+
+
+@checks.proof
+def carrier_loss_needs_no_grace_period_per_vlan(nodes: Nodes, patched: bool) -> None:
+    ensure_vlans(nodes, VLANS)
+    waits = nodes["dut"].call(burst.grace_periods)
+    assert waits["during_control"] > 0, waits
+    assert waits["vlans_reported"] == VLANS, waits
+    # The NIC has a queue, and must keep its own wait.
+    assert waits["during_burst"] == (1 if patched else VLANS + 1), waits
+
+
+@checks.guard
+def other_rtnl_users_get_turns_in_a_burst(nodes: Nodes) -> None:
+    ensure_vlans(nodes, VLANS)
+    nodes["dut"].call(vlans.enable_ipv6, NIC)
+    for ends_running in (False, True):
+        turns = nodes["dut"].call(burst.rtnl_turns, ends_running=ends_running)
+        assert turns["vlans_reported"] == VLANS, turns
+        assert turns["passes"] >= VLANS / URGENT_BUDGET, turns
+        assert turns["bystander_turns"] > 0, turns
+
+
+@checks.guard
+def vlans_can_be_deleted_in_a_burst(nodes: Nodes) -> None:
+    """Pending events hold references; a leaked one would show on the console."""
+    dut = nodes["dut"]
+    ensure_vlans(nodes, VLANS)
+    dut.call(burst.delete_vlans_in_burst)
+    assert not dut.run("ip -oneline link show type vlan")

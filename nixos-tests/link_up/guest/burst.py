@@ -1,0 +1,166 @@
+"""A change of carrier on the NIC, spreading to the VLANs on it."""
+
+import multiprocessing
+import socket
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from multiprocessing.connection import Connection
+from typing import TypedDict
+
+from netproof.guest import tracing
+from netproof.guest.rtnetlink import Event, Links
+
+from . import vlans
+from .linkwatch import NIC, Linkwatch, dummy, set_cable
+
+_ETH_P_EXPERIMENTAL = 0x88B5
+_IS_LINKWATCH = "function.function == linkwatch_event"
+# The bystander rests between requests, to leave the CPUs to the burst.
+_BYSTANDER_REST_SECONDS = 0.002
+
+
+class Count(TypedDict):
+    vlans_reported: int
+    during_burst: int
+    # Hits for an action that must register, which shows that the probe works.
+    during_control: int
+
+
+class Turns(TypedDict):
+    vlans_reported: int
+    passes: int
+    bystander_turns: int
+    longest_wait: float
+
+
+class _Trunk:
+    def __init__(self, *, ends_running: bool) -> None:
+        self.watch = Linkwatch()
+        self.vlans = vlans.indexes(NIC)
+        self._ifindex = self.watch.open_nic()
+        self._ends_running = ends_running
+        if ends_running:
+            set_cable(plugged=False)
+        self.watch.links.poll(self._ifindex)
+        vlans.settle(self.vlans)
+
+    def spread(self) -> tuple[float, list[Event]]:
+        """Change the carrier. Returns when, and the events from the first VLAN's to the last's."""
+        listener = self.watch.listener
+        waiting = set(self.vlans)
+
+        def is_last(event: Event) -> bool:
+            if event.running == self._ends_running:
+                waiting.discard(event.ifindex)
+            return not waiting
+
+        changed = set_cable(plugged=self._ends_running)
+        last = listener.wait(is_last)
+        first = listener.wait(lambda event: event.ifindex in self.vlans)
+        return changed, listener.events[first : last + 1]
+
+    def reported(self, events: list[Event]) -> int:
+        return sum(event.ifindex in self.vlans for event in events)
+
+
+def seconds_to_last_vlan() -> float:
+    trunk = _Trunk(ends_running=True)
+    trunk.watch.start_window()
+    changed, events = trunk.spread()
+    return events[-1].time - changed
+
+
+def send_on_vlan_around_burst(name: str) -> None:
+    """Send one frame without carrier, which is lost, and one as soon as the burst is over."""
+    trunk = _Trunk(ends_running=True)
+    with socket.socket(socket.AF_PACKET, socket.SOCK_DGRAM) as sender:
+        broadcast = (name, _ETH_P_EXPERIMENTAL, 0, 0, b"\xff" * 6)
+        trunk.watch.start_window()
+        with suppress(OSError):
+            sender.sendto(bytes(64), broadcast)
+        trunk.spread()
+        sender.sendto(bytes(64), broadcast)
+
+
+def delete_vlans_in_burst() -> None:
+    trunk = _Trunk(ends_running=True)
+    trunk.watch.start_window()
+    set_cable(plugged=True)
+    trunk.watch.listener.wait(lambda event: event.ifindex in trunk.vlans)
+    vlans.remove_all()
+
+
+def timer_passes() -> Count:
+    """Count the passes that waited for linkwatch's timer as carrier returned."""
+    trunk = _Trunk(ends_running=True)
+    by_timer = f"{_IS_LINKWATCH} && {tracing.IN_SOFTIRQ}"
+    with tracing.count_events("workqueue/workqueue_queue_work", by_timer) as passes:
+        # A window that is started within another waits for the timer.
+        for _ in range(3):
+            trunk.watch.start_window()
+        control = passes.hits
+        _, events = trunk.spread()
+        during = passes.hits - control
+    return Count(vlans_reported=trunk.reported(events), during_burst=during, during_control=control)
+
+
+def grace_periods() -> Count:
+    """Count the waits for a grace period as carrier is lost."""
+    trunk = _Trunk(ends_running=False)
+    closable = dummy("closable")
+    trunk.watch.start_window()
+    with tracing.count_calls("synchronize_net") as waits:
+        # Closing must still wait, even for a device with no queue.
+        trunk.watch.links.set_up(closable, up=False)
+        control = waits.hits
+        _, events = trunk.spread()
+        during = waits.hits - control
+    trunk.watch.links.set_up(closable, up=True)
+    return Count(vlans_reported=trunk.reported(events), during_burst=during, during_control=control)
+
+
+def _keep_taking_rtnl(ifindex: int, parent: Connection) -> None:
+    links = Links()
+    longest = 0.0
+    parent.send(longest)
+    while not parent.poll(_BYSTANDER_REST_SECONDS):
+        started = time.monotonic()
+        # Each change is announced, which places the turn among the burst's events.
+        links.set_alias(ifindex, str(started))
+        longest = max(longest, time.monotonic() - started)
+    parent.send(longest)
+
+
+@contextmanager
+def _bystander(ifindex: int) -> Iterator[list[float]]:
+    """Use RTNL from another process. The list then holds its longest wait."""
+    ours, theirs = multiprocessing.Pipe()
+    process = multiprocessing.get_context("fork").Process(
+        target=_keep_taking_rtnl, args=(ifindex, theirs), daemon=True
+    )
+    process.start()
+    ours.recv()
+    longest: list[float] = []
+    yield longest
+    ours.send(None)
+    longest.append(ours.recv())
+    process.join()
+
+
+def rtnl_turns(*, ends_running: bool) -> Turns:
+    """Watch another user of RTNL during a burst."""
+    trunk = _Trunk(ends_running=ends_running)
+    ifindex = dummy("bystander")
+    with tracing.count_calls("linkwatch_event") as passes:
+        trunk.watch.start_window()
+        before = passes.hits
+        with _bystander(ifindex) as longest:
+            _, events = trunk.spread()
+        during = passes.hits - before
+    return Turns(
+        vlans_reported=trunk.reported(events),
+        passes=during,
+        bystander_turns=sum(event.ifindex == ifindex for event in events),
+        longest_wait=longest[0],
+    )

@@ -1,0 +1,1 @@
+"""Prove Linux network patches in multi-node VM tests."""

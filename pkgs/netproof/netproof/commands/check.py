@@ -1,0 +1,37 @@
+"""`netproof check`: the tests."""
+
+from netproof.errors import NetproofError
+from netproof.manifest import Manifest, require_known
+from netproof.nix import Nix
+from netproof.processes import say
+
+
+def select_checks(manifest: Manifest, names: list[str], *, quick: bool) -> list[str]:
+    """Expand a scenario's name to its stock and patched checks."""
+    known = manifest["checks"] + manifest["slow_checks"] + manifest["scenarios"]
+    require_known("check", names, sorted(known))
+    selected: list[str] = []
+    for name in names or manifest["checks"]:
+        is_scenario = name in manifest["scenarios"]
+        selected += [f"{name}-stock", f"{name}-patched"] if is_scenario else [name]
+    if quick:
+        selected = [name for name in selected if name in manifest["quick_checks"]]
+    if not selected:
+        raise NetproofError("--quick leaves none of those checks: each needs a kernel")
+    return list(dict.fromkeys(selected))
+
+
+def check(manifest: Manifest, names: list[str], *, quick: bool) -> int:
+    selected = select_checks(manifest, names, quick=quick)
+    nix = Nix(manifest)
+    say(f"checking {', '.join(selected)}")
+    succeeded = nix.build_checks(selected) if names or quick else nix.flake_check()
+    outcomes = {name: succeeded or nix.has_passed(name) for name in selected}
+    if not succeeded and all(outcomes.values()):
+        outcomes["the flake's other outputs"] = False
+
+    for name, passed in outcomes.items():
+        print(f"{'pass' if passed else 'FAIL'}  {name}")
+    passes = sum(outcomes.values())
+    print(f"{passes} passed, {len(outcomes) - passes} failed")
+    return 0 if succeeded else 1

@@ -1,0 +1,5 @@
+"""Failures that are reported as a message, without a traceback."""
+
+
+class NetproofError(Exception):
+    """The message names the cause and, where there is one, the remedy."""

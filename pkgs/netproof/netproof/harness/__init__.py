@@ -1,0 +1,1 @@
+"""Runs a scenario on the machines of either test driver."""

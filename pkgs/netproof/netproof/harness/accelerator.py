@@ -1,0 +1,44 @@
+"""Chooses between KVM and emulation. /dev/kvm can open and still hang every guest."""
+
+import os
+import subprocess
+from typing import NamedTuple
+
+from netproof.errors import NetproofError
+
+TRIAL_SECONDS = 8
+OVERRIDE = "NETPROOF_ACCELERATOR"
+
+# Emulating the vector units of `-cpu max` is slower than doing without them.
+QEMU_OPTIONS = {"kvm": "-machine accel=kvm -cpu max", "tcg": "-machine accel=tcg -cpu qemu64"}
+
+
+class Choice(NamedTuple):
+    name: str
+    reason: str
+
+
+def trial_boot(qemu: str, image: str, accelerator: str, seconds: float = TRIAL_SECONDS) -> bool:
+    """Boot with no disk: a kernel that works gets as far as missing its root."""
+    command = [qemu, *QEMU_OPTIONS[accelerator].split(), "-smp", "2", "-m", "1024"]
+    command += ["-nodefaults", "-display", "none", "-serial", "stdio", "-no-reboot"]
+    command += ["-kernel", image, "-append", "console=ttyS0 quiet panic=-1"]
+    try:
+        trial = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds, check=False
+        )
+    except subprocess.TimeoutExpired:
+        return False
+    return b"Unable to mount root fs" in trial.stdout
+
+
+def choose(qemu: str, image: str, device: str = "/dev/kvm") -> Choice:
+    if forced := os.environ.get(OVERRIDE):
+        if forced not in QEMU_OPTIONS:
+            raise NetproofError(f"{OVERRIDE} is {forced!r}; it must be kvm or tcg")
+        return Choice(forced, f"{OVERRIDE} says so")
+    if not os.access(device, os.R_OK | os.W_OK):
+        return Choice("tcg", f"{device} is not available")
+    if trial_boot(qemu, image, "kvm"):
+        return Choice("kvm", "a trial boot worked")
+    return Choice("tcg", f"a trial boot under KVM did not finish within {TRIAL_SECONDS} s")

@@ -1,0 +1,56 @@
+"""Starts the guests, and confirms that they are what the plan says."""
+
+import re
+import time
+
+from netproof.errors import NetproofError
+from netproof.harness import build_id, console
+from netproof.harness.machine import Machine
+from netproof.harness.watchdog import HangError, KernelFaultError, watched
+from netproof.results import Boot
+
+# The QEMU back ends that end inside the test.
+_CLOSED_BACKENDS = {"nic", "vde"}
+
+
+def boot(machine: Machine, seconds: float) -> Boot:
+    """Boot to the root shell. A stall before init is an emulator's, and gets one retry."""
+    stalls: list[str] = []
+    while True:
+        started = time.monotonic()
+        machine.start()
+        try:
+            with watched([machine], f"booting {machine.name}", seconds):
+                machine.connect()
+                machine.execute("true", timeout=None)
+        except (HangError, KernelFaultError) as error:
+            stalled = isinstance(error, HangError) or error.kind == "RCU stall"
+            if not stalled or stalls or console.reached_init(machine.get_console_log()):
+                raise
+            stalls.append(str(error))
+            machine.crash()
+        else:
+            return Boot(node=machine.name, seconds=time.monotonic() - started, stalls=stalls)
+
+
+def confirm_kernel(machine: Machine, expected_build_id: str) -> None:
+    _, notes = machine.execute("od -An -v -tx1 /sys/kernel/notes", timeout=None)
+    actual = build_id.from_notes(bytes.fromhex(notes))
+    if actual != expected_build_id:
+        raise NetproofError(
+            f"{machine.name} runs the wrong kernel: build ID {actual}, not {expected_build_id}"
+        )
+
+
+def confirm_accelerator(machine: Machine, expected: str) -> None:
+    actual = "kvm" if "enabled" in machine.send_monitor_command("info kvm") else "tcg"
+    if actual != expected:
+        raise NetproofError(f"{machine.name} runs under {actual}, not {expected}")
+
+
+def confirm_isolation(machine: Machine) -> None:
+    backends = set(re.findall(r"\btype=([\w-]+)", machine.send_monitor_command("info network")))
+    if others := backends - _CLOSED_BACKENDS:
+        raise NetproofError(
+            f"{machine.name} could reach the host's network through: {', '.join(sorted(others))}"
+        )

@@ -1,0 +1,51 @@
+"""Finds the kernel's reports of its own faults in a console log."""
+
+import re
+from typing import NamedTuple
+
+# Only the kernel stamps its lines, so a workload's output cannot match. The
+# stamp need not start the line: the kernel can cut into that output.
+_STAMP = r"\[ *\d+\.\d{6}\] "
+
+_FAULTS = {
+    "panic": r"Kernel panic - ",
+    "lockdep report": (
+        r"WARNING: (?:possible|inconsistent|suspicious RCU|bad unlock|held lock|lock held"
+        r"|\S+-safe -> |.* still has locks held)|\[ BUG: Invalid wait context"
+        r"|INFO: trying to register non-static key"
+    ),
+    "hung task": r"INFO: task .* blocked for more than",
+    "RCU stall": r"(?:rcu: )?INFO: rcu_\w+ (?:self-)?detected (?:expedited )?stall",
+    "leaked device": r"unregister_netdevice: waiting for \S+ to become free",
+    "BUG": r"(?:watchdog: )?BUG[: ]|kernel BUG at|Oops[: ]|general protection fault|UBSAN: ",
+    "WARN": r"WARNING: (?:CPU: \d+|\S+:\d+ at )|RTNL: assertion failed",
+}
+_KINDS = list(_FAULTS)
+_FAULT = re.compile(_STAMP + "(?:" + "|".join(f"({text})" for text in _FAULTS.values()) + ")")
+_INIT_STARTED = re.compile(_STAMP + r"Run \S+ as init process")
+
+CONTEXT_LINES = 3
+TRACE_LINES = 250
+
+
+class Fault(NamedTuple):
+    kind: str
+    trace: str
+
+
+def find_fault(log: str, start: int = 0) -> Fault | None:
+    """Return the first fault from offset `start` on, with the lines around it."""
+    match = _FAULT.search(log, start)
+    if match is None or match.lastindex is None:
+        return None
+    line = log.count("\n", 0, match.start())
+    trace = log.split("\n")[max(0, line - CONTEXT_LINES) : line + TRACE_LINES]
+    return Fault(_KINDS[match.lastindex - 1], "\n".join(trace))
+
+
+def reached_init(log: str) -> bool:
+    return _INIT_STARTED.search(log) is not None
+
+
+def tail(log: str, lines: int = 60) -> str:
+    return "\n".join(log.splitlines()[-lines:])

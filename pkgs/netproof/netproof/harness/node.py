@@ -1,0 +1,91 @@
+"""A booted guest, as a scenario sees it."""
+
+import json
+import shlex
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import cast
+
+from netproof.errors import NetproofError
+from netproof.guest.hypervisor import LINK_REQUEST
+from netproof.harness import console
+from netproof.harness.machine import Machine
+from netproof.harness.plan import Nic
+
+# Scenarios work in a network namespace of their own, out of reach of udev and
+# of whatever else the guest's distribution runs.
+NAMESPACE = "netproof"
+REQUEST_POLL_SECONDS = 0.02
+
+
+class Node:
+    def __init__(self, machine: Machine, nics: list[Nic], scenario_folder: str) -> None:
+        self.name = machine.name
+        self._machine = machine
+        self._nics = {nic["name"]: nic for nic in nics}
+        self._folder = scenario_folder
+
+    def claim_nics(self) -> None:
+        """Move the topology's NICs, unopened, into the scenario's namespace."""
+        links = json.loads(self.run_outside(f"ip netns add {NAMESPACE}; ip -json link"))
+        names = {link.get("address"): link["ifname"] for link in links}
+        commands = [f"ip -netns {NAMESPACE} link set lo up"]
+        for name, nic in self._nics.items():
+            if nic["mac"] not in names:
+                raise NetproofError(f"{self.name} has no NIC with address {nic['mac']} for {name}")
+            commands.append(f"ip link set {names[nic['mac']]} netns {NAMESPACE} name {name}")
+        self.run_outside("; ".join(commands))
+
+    def run_outside(self, command: str) -> str:
+        """Run a shell command in the guest's root namespace and return its output."""
+        status, output = self._machine.execute(command, timeout=None)
+        if status != 0:
+            raise NetproofError(
+                f"{self.name}: exit status {status} from: {command}\n{output}"
+                f"{console.tail(self._machine.get_console_log(), 30)}"
+            )
+        return output
+
+    def run(self, command: str) -> str:
+        """Run a shell command in the scenario's namespace and return its output."""
+        return self.run_outside(_in_namespace(command))
+
+    def succeeds(self, command: str) -> bool:
+        return self._machine.execute(_in_namespace(command), timeout=None)[0] == 0
+
+    def call[**P, R](self, function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
+        """Run a module-level function in the guest. Arguments and result travel as JSON."""
+        words = ["python3", "-m", "netproof.guest.call", self._folder, function.__module__]
+        words += [function.__name__, json.dumps([args, kwargs])]
+        with self._serving_link_requests():
+            return cast("R", json.loads(self.run(shlex.join(words))))
+
+    def set_link(self, nic: str, *, up: bool) -> None:
+        """Plug or pull a NIC's cable, from the hypervisor."""
+        netdev = self._nics[nic]["netdev"]
+        self._machine.send_monitor_command(f"set_link {netdev} {'on' if up else 'off'}")
+
+    @contextmanager
+    def _serving_link_requests(self) -> Iterator[None]:
+        finished = threading.Event()
+
+        def serve(position: int) -> None:
+            while not finished.wait(REQUEST_POLL_SECONDS):
+                for request in LINK_REQUEST.finditer(self._machine.get_console_log(), position):
+                    self.set_link(request[1], up=request[2] == "on")
+                    position = request.end()
+
+        server = threading.Thread(
+            target=serve, args=(len(self._machine.get_console_log()),), daemon=True
+        )
+        server.start()
+        try:
+            yield
+        finally:
+            finished.set()
+            server.join(timeout=1)
+
+
+def _in_namespace(command: str) -> str:
+    return f"ip netns exec {NAMESPACE} bash -euo pipefail -c {shlex.quote(command)}"

@@ -1,0 +1,30 @@
+"""What Nix tells the harness about one run. nixos-tests/default.nix writes it."""
+
+from typing import TypedDict
+
+
+class Nic(TypedDict):
+    name: str
+    mac: str
+    netdev: str
+
+
+class Patch(TypedDict):
+    name: str
+    proofs: list[str]
+
+
+class Kernel(TypedDict):
+    variant: str
+    image: str
+    patches: list[Patch]
+
+
+class Plan(TypedDict):
+    scenario: str
+    folder: str
+    kernel: Kernel
+    nics: dict[str, list[Nic]]
+    qemu: str
+    boot_seconds: int
+    step_seconds: int

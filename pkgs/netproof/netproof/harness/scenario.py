@@ -1,0 +1,45 @@
+"""How a scenario declares its checks and benchmarks."""
+
+from collections.abc import Callable, Iterable, Mapping
+
+from netproof.harness.node import Node
+from netproof.results import Measurement
+
+type Nodes = Mapping[str, Node]
+type Guard = Callable[[Nodes], None]
+type Proof = Callable[[Nodes, bool], None]
+type Benchmark = Callable[[Nodes], Iterable[Measurement]]
+
+
+class Checks:
+    """A scenario's checks.py has one, named `checks`. They run in the order written."""
+
+    def __init__(self) -> None:
+        self.steps: dict[str, Proof] = {}
+        self.proofs: set[str] = set()
+
+    def guard(self, function: Guard) -> Guard:
+        """Register something that must hold on every kernel."""
+        self.steps[function.__name__] = lambda nodes, _: function(nodes)
+        return function
+
+    def proof(self, function: Proof) -> Proof:
+        """Register a problem and its cure.
+
+        The second argument says whether the kernel has a patch that names this
+        proof. Assert the cure if so, and the problem if not.
+        """
+        self.steps[function.__name__] = function
+        self.proofs.add(function.__name__)
+        return function
+
+
+class Benchmarks:
+    """A scenario's benchmarks.py has one, named `benchmarks`."""
+
+    def __init__(self) -> None:
+        self.steps: dict[str, Benchmark] = {}
+
+    def add(self, function: Benchmark) -> Benchmark:
+        self.steps[function.__name__] = function
+        return function

@@ -1,0 +1,37 @@
+"""What a flake tells the program about its platform. pkgs/manifest.nix writes it."""
+
+import json
+import os
+from pathlib import Path
+from typing import TypedDict
+
+from netproof.errors import NetproofError
+from netproof.results import Drift
+
+LOCATION = "NETPROOF_MANIFEST"
+
+
+class Manifest(TypedDict):
+    platform: str
+    flake: str
+    system: str
+    nix_options: list[str]
+    package_drift: list[Drift]
+    scenarios: list[str]
+    kernels: list[str]
+    checks: list[str]
+    quick_checks: list[str]
+    slow_checks: list[str]
+
+
+def load_manifest() -> Manifest:
+    if LOCATION not in os.environ:
+        raise NetproofError(f"{LOCATION} is not set; start netproof with portable/run or nix run")
+    manifest: Manifest = json.loads(Path(os.environ[LOCATION]).read_text())
+    return manifest
+
+
+def require_known(kind: str, names: list[str], known: list[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise NetproofError(f"there is no {kind} named {name!r}; choose from: {', '.join(known)}")

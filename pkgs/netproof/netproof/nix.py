@@ -1,0 +1,55 @@
+"""Builds a platform's outputs. Nix writes its progress to our standard error."""
+
+import json
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from netproof.errors import NetproofError
+from netproof.manifest import Manifest
+
+
+class Nix:
+    def __init__(self, manifest: Manifest) -> None:
+        self._flake = manifest["flake"]
+        self._system = manifest["system"]
+        self._options = ["--extra-experimental-features", "nix-command flakes"]
+        self._options += ["--print-build-logs", *manifest["nix_options"]]
+
+    def kernel(self, variant: str) -> Path:
+        return self._build(f"packages.{self._system}.kernel-{variant}")
+
+    def driver(self, scenario: str, variant: str) -> Path:
+        folder = self._build(f"{self._check(f'{scenario}-{variant}')}.driver")
+        return folder / "bin/nixos-test-driver"
+
+    def flake_check(self) -> bool:
+        return self._run("flake", "check", "--keep-going", self._flake).returncode == 0
+
+    def build_checks(self, names: Sequence[str]) -> bool:
+        targets = [f"{self._flake}#{self._check(name)}" for name in names]
+        return self._run("build", "--no-link", "--keep-going", *targets).returncode == 0
+
+    def has_passed(self, name: str) -> bool:
+        """A check has passed if its output is in the store."""
+        output = self._run("eval", "--raw", f"{self._flake}#{self._check(name)}.outPath")
+        if output.returncode != 0:
+            return False
+        query = ["nix-store", "--check-validity", output.stdout]
+        return subprocess.run(query, capture_output=True, check=False).returncode == 0
+
+    def _check(self, name: str) -> str:
+        return f"legacyPackages.{self._system}.allChecks.{name}"
+
+    def _build(self, attribute: str) -> Path:
+        build = self._run("build", "--no-link", "--json", f"{self._flake}#{attribute}")
+        if build.returncode != 0:
+            raise NetproofError(f"Nix could not build {attribute}; its reason is above")
+        return Path(json.loads(build.stdout)[0]["outputs"]["out"])
+
+    def _run(self, *arguments: str) -> subprocess.CompletedProcess[str]:
+        command = ["nix", *arguments, *self._options]
+        try:
+            return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
+        except FileNotFoundError as error:
+            raise NetproofError("nix is not on PATH") from error

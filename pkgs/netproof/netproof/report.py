@@ -1,0 +1,79 @@
+"""Results as plain text, for the terminal and for report.txt."""
+
+import math
+from statistics import median
+
+from netproof.results import Measurement, Results, Run
+
+_ACCELERATORS = {"kvm": "KVM", "tcg": "emulated (TCG)"}
+
+
+def figure(value: float) -> str:
+    """Three significant digits, or all the whole ones, and never an exponent."""
+    if value == int(value):
+        return f"{value:,.0f}"
+    return f"{value:,.{max(0, 2 - math.floor(math.log10(abs(value))))}f}"
+
+
+def ratio(stock: list[float], patched: list[float]) -> str:
+    if median(stock) <= 0 or median(patched) <= 0:
+        return "-"
+    return f"{figure(median(stock) / median(patched))}x"
+
+
+def _cell(measurement: Measurement | None) -> str:
+    if measurement is None:
+        return "-"
+    return f"{figure(median(measurement['samples']))} {measurement['unit']}"
+
+
+def _align(rows: list[list[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows
+    ]
+
+
+def _table(scenario: str, runs: list[Run]) -> list[str]:
+    by_variant = {
+        run["kernel"]["variant"]: {each["name"]: each for each in run["measurements"]}
+        for run in runs
+    }
+    stock, patched = by_variant.get("stock", {}), by_variant.get("patched", {})
+    rows = [[scenario, "stock", "patched", "stock/patched", "n"]]
+    for name, either in (stock | patched).items():
+        before, after = stock.get(name), patched.get(name)
+        gain = ratio(before["samples"], after["samples"]) if before and after else "-"
+        rows.append([f"  {name}", _cell(before), _cell(after), gain, str(len(either["samples"]))])
+    return _align(rows)
+
+
+def _describe(run: Run) -> list[str]:
+    kernel = run["kernel"]
+    slowest = max(boot["seconds"] for boot in run["boots"])
+    summary = (
+        f"  {kernel['variant']}: Linux {kernel['release']} + {len(kernel['patches'])} patches,"
+        f" build {kernel['build_id'][:12]}, {_ACCELERATORS[run['accelerator']]},"
+        f" {run['clocksource']} clock, slowest boot {slowest:.1f} s"
+    )
+    retried = [boot["node"] for boot in run["boots"] if boot["stalls"]]
+    return [summary, *(f"    {node} stalled before init and was booted again" for node in retried)]
+
+
+def render(results: Results) -> str:
+    lines: list[str] = []
+    for scenario in dict.fromkeys(run["scenario"] for run in results["runs"]):
+        runs = [run for run in results["runs"] if run["scenario"] == scenario]
+        lines += [*_table(scenario, runs), ""]
+        lines += [line for run in runs for line in _describe(run)]
+        lines.append("")
+    host = results["host"]
+    lines.append("Medians of n samples; less is better. Times are wall-clock, read in the guest.")
+    lines.append(f"Platform: {results['platform']}, on {host['cores']} cores of {host['cpu']}.")
+    lines += [
+        f"NOT THE LOCKED PACKAGE: {drift['package']} is {drift['used']}, not {drift['locked']}."
+        for drift in results["package_drift"]
+    ]
+    if not results["complete"]:
+        lines.append("INCOMPLETE: the benchmark stopped early.")
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,66 @@
+{
+  description = "netproof on pinned Debian packages. Start with ./run, which fetches them.";
+
+  outputs =
+    { self }:
+    let
+      system = "x86_64-linux";
+
+      # Empty unless ./run had to replace locked versions, and so passed --impure.
+      standIn = builtins.getEnv "NETPROOF_STAND_IN_LOCK";
+      lock = import ./nix/lock.nix (if standIn == "" then ./debian.lock else /. + standIn);
+
+      debian = import ./nix/debian.nix lock;
+      kernels = import ./nix/kernels.nix { inherit lock debian; };
+      program = import ./nix/program.nix { inherit debian; };
+      scenario = import ./nix/scenario.nix { inherit debian program; };
+
+      tests = import ../nixos-tests;
+      scenarioChecks = builtins.mapAttrs (_: run: scenario run kernels.images.${run.variant});
+
+      quickChecks = import ./nix/quick-checks.nix { inherit debian kernels program; };
+      slowChecks = scenarioChecks tests.debugRuns;
+      checks =
+        quickChecks
+        // scenarioChecks tests.runs
+        // {
+          harness = import ./nix/harness-check.nix { inherit debian kernels scenario; };
+        };
+
+      # Nix 2.8 takes a flake in a subfolder of a plain path only from a registry.
+      registry = program.writeText "registry.json" (builtins.toJSON {
+        version = 2;
+        flakes = [ {
+          from = { type = "indirect"; id = "netproof-portable"; };
+          to = { type = "path"; path = self.sourceInfo.outPath; dir = "portable"; };
+        } ];
+      });
+
+      netproof = program.withManifest (
+        import ../pkgs/manifest.nix {
+          inherit system checks quickChecks slowChecks;
+          platform = "portable";
+          flake = "flake:netproof-portable";
+          nixOptions = [ "--flake-registry" registry ] ++ (if standIn == "" then [ ] else [ "--impure" ]);
+          packageDrift = lock.drift;
+        }
+      );
+    in
+    {
+      packages.${system} = {
+        inherit netproof;
+        default = kernels.images.patched;
+        kernel-stock = kernels.images.stock;
+        kernel-patched = kernels.images.patched;
+        kernel-debug = kernels.images.debug;
+      };
+
+      apps.${system}.default = {
+        type = "app";
+        program = "${netproof}/bin/netproof";
+      };
+
+      checks.${system} = checks;
+      legacyPackages.${system}.allChecks = checks // slowChecks;
+    };
+}

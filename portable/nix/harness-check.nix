@@ -1,0 +1,1 @@
+{debian,...}: debian.runtime

@@ -1,0 +1,1 @@
+"""The part of the NixOS test driver that netproof uses, for the portable guests."""
