@@ -1,7 +1,14 @@
 # Reads the series list of a kernel version such as "6.12". Builtins only.
 version:
 let
-  inherit (builtins) filter head isString match split tail;
+  inherit (builtins)
+    filter
+    head
+    isString
+    match
+    split
+    tail
+    ;
 
   list = ./. + "/series-${version}";
   words = line: filter (word: isString word && word != "") (split "[[:space:]]+" line);
