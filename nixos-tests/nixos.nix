@@ -1,0 +1,74 @@
+# A run from ./default.nix as a NixOS test.
+{
+  run,
+  kernel,
+  module,
+  library,
+}:
+{
+  config,
+  hostPkgs,
+  lib,
+  ...
+}:
+let
+  plan = run.plan {
+    image = "${kernel}/bzImage";
+    qemu = "${config.qemu.package}/bin/qemu-system-x86_64";
+  };
+in
+{
+  inherit (run) name;
+  requiredFeatures.kvm = false;
+  globalTimeout = if run.isDebug then 14400 else 3600;
+  extraPythonPackages = _: [ library ];
+  testScript = run.testScript (hostPkgs.writeText "plan.json" plan);
+
+  nodes = lib.mapAttrs (_: node: {
+    virtualisation = {
+      inherit (node) cores;
+      # NixOS itself needs more than a portable guest's shell.
+      memorySize = node.memoryMiB + 512;
+      interfaces = lib.listToAttrs (
+        map (nic: lib.nameValuePair nic.name { vlan = nic.segment; }) node.nics
+      );
+    };
+  }) run.nodes;
+
+  defaults =
+    { pkgs, ... }:
+    {
+      imports = [ module ];
+      netproof = {
+        enable = true;
+        package = kernel;
+      };
+
+      boot = {
+        kernelParams = lib.mkAfter run.kernelParams;
+        # The test kernel has built in all that it needs to boot.
+        initrd = {
+          includeDefaultModules = false;
+          availableKernelModules = lib.mkForce [ ];
+          kernelModules = lib.mkForce [ ];
+        };
+      };
+
+      virtualisation = {
+        graphics = false;
+        # Drops the user-mode NIC, which leads to the host's network.
+        qemu.networkingOptions = lib.mkForce [ ];
+      };
+      networking = {
+        firewall.enable = false;
+        useDHCP = false;
+      };
+
+      environment.systemPackages = [
+        (pkgs.python3.withPackages (_: [ library ]))
+        pkgs.ethtool
+        pkgs.iperf3
+        pkgs.netperf
+      ];
+    };
+}

@@ -1,0 +1,35 @@
+# A small test kernel: nixpkgs' source, our config fragments and nothing else.
+pkgs: variant:
+{ fragments, series }:
+let
+  inherit (pkgs) lib;
+  inherit (pkgs.linux_6_12) src version;
+
+  configfile = pkgs.stdenv.mkDerivation {
+    pname = "linux-netproof-config";
+    inherit src version;
+    nativeBuildInputs = [
+      pkgs.bison
+      pkgs.flex
+    ];
+    postPatch = "patchShebangs scripts";
+    buildPhase = ''
+      bash ${../kernel/configure.sh} . ../objects ${
+        lib.concatMapStringsSep " " (file: "${file}") fragments
+      }
+    '';
+    installPhase = ''cp ../objects/.config "$out"'';
+    dontFixup = true;
+  };
+
+  # NixOS asks about the config during evaluation, and reading `configfile`
+  # then would be import-from-derivation. configure.sh makes sure that the two agree.
+  lines = lib.concatMap (file: lib.splitString "\n" (builtins.readFile file)) fragments;
+  settings = lib.remove null (map (builtins.match "(CONFIG_[A-Za-z0-9_]+)=([ym])[[:space:]]*") lines);
+in
+pkgs.linuxManualConfig {
+  pname = "linux-netproof-${variant}";
+  inherit src version configfile;
+  config = lib.listToAttrs (map (pair: lib.nameValuePair (lib.head pair) (lib.last pair)) settings);
+  kernelPatches = map (entry: { inherit (entry) name patch; }) series;
+}
