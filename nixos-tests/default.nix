@@ -1,6 +1,15 @@
 # The scenarios as data, for both platforms. Builtins only.
 let
-  inherit (builtins) attrNames concatMap elemAt filter genList length listToAttrs mapAttrs;
+  inherit (builtins)
+    attrNames
+    concatMap
+    elemAt
+    filter
+    genList
+    length
+    listToAttrs
+    mapAttrs
+    ;
 
   entries = builtins.readDir ./.;
   folders = filter (name: entries.${name} == "directory") (attrNames entries);
@@ -84,7 +93,14 @@ let
       attrNames variants
     )
   ) folders;
-  byName = list: listToAttrs (map (run: { inherit (run) name; value = run; }) list);
+  byName =
+    list:
+    listToAttrs (
+      map (run: {
+        inherit (run) name;
+        value = run;
+      }) list
+    );
 in
 {
   inherit describe;

@@ -18,30 +18,57 @@
       tests = import ../nixos-tests;
       scenarioChecks = builtins.mapAttrs (_: run: scenario run kernels.images.${run.variant});
 
-      quickChecks = import ./nix/quick-checks.nix { inherit debian kernels program; };
+      quickChecks = import ./nix/quick-checks.nix { inherit debian kernels; };
       slowChecks = scenarioChecks tests.debugRuns;
       checks =
         quickChecks
         // scenarioChecks tests.runs
         // {
-          harness = import ./nix/harness-check.nix { inherit debian kernels scenario; };
+          harness = import ./nix/harness-check.nix {
+            inherit
+              debian
+              kernels
+              program
+              scenario
+              ;
+          };
         };
 
       # Nix 2.8 takes a flake in a subfolder of a plain path only from a registry.
-      registry = program.writeText "registry.json" (builtins.toJSON {
-        version = 2;
-        flakes = [ {
-          from = { type = "indirect"; id = "netproof-portable"; };
-          to = { type = "path"; path = self.sourceInfo.outPath; dir = "portable"; };
-        } ];
-      });
+      registry = program.writeText "registry.json" (
+        builtins.toJSON {
+          version = 2;
+          flakes = [
+            {
+              from = {
+                type = "indirect";
+                id = "netproof-portable";
+              };
+              to = {
+                type = "path";
+                path = self.sourceInfo.outPath;
+                dir = "portable";
+              };
+            }
+          ];
+        }
+      );
 
       netproof = program.withManifest (
         import ../pkgs/manifest.nix {
-          inherit system checks quickChecks slowChecks;
+          inherit
+            system
+            checks
+            quickChecks
+            slowChecks
+            ;
           platform = "portable";
           flake = "flake:netproof-portable";
-          nixOptions = [ "--flake-registry" registry ] ++ (if standIn == "" then [ ] else [ "--impure" ]);
+          nixOptions = [
+            "--flake-registry"
+            registry
+          ]
+          ++ (if standIn == "" then [ ] else [ "--impure" ]);
           packageDrift = lock.drift;
         }
       );

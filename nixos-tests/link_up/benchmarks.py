@@ -56,7 +56,7 @@ def flapping_devices(nodes: Nodes) -> Iterator[Measurement]:
 
 
 @benchmarks.add
-def bystander_beside_1000_vlans(nodes: Nodes) -> Iterator[Measurement]:
+def bystanders_beside_1000_vlans(nodes: Nodes) -> Iterator[Measurement]:
     ensure_vlans(nodes, 1000)
     for change, ends_running in (("lose", False), ("gain", True)):
         turns = [
@@ -65,6 +65,8 @@ def bystander_beside_1000_vlans(nodes: Nodes) -> Iterator[Measurement]:
         ]
         name = f"longest RTNL wait as 1,000 VLANs {change} carrier"
         yield durations(name, (each["longest_wait"] for each in turns))
+    lost = [nodes["dut"].call(burst.messages_lost) for _ in range(BURST_SAMPLES)]
+    yield counts("lost by a default-buffer listener, 1,000 VLANs", "msgs", lost)
 
 
 @benchmarks.add

@@ -104,14 +104,14 @@ def flapping_trunk_costs_one_message_per_vlan_and_transition(nodes: Nodes) -> No
 @checks.proof
 def carrier_reaches_all_vlans_without_the_timer(nodes: Nodes, patched: bool) -> None:
     ensure_vlans(nodes, VLANS)
-    passes = nodes["dut"].call(burst.timer_passes)
-    assert passes["during_control"] > 0, passes
-    assert passes["vlans_reported"] == VLANS, passes
+    waits = nodes["dut"].call(burst.timer_waits)
+    assert waits["during_control"] > 0, waits
+    assert waits["vlans_reported"] == VLANS, waits
     if patched:
-        assert passes["during_burst"] == 0, passes
+        assert waits["during_burst"] == 0, waits
     else:
         # A pass that outlasts its window needs no timer, so a slow machine counts fewer.
-        assert passes["during_burst"] >= (VLANS - URGENT_BUDGET) / FULL_BUDGET / 2, passes
+        assert waits["during_burst"] >= (VLANS - URGENT_BUDGET) / FULL_BUDGET / 2, waits
 
 
 @checks.guard

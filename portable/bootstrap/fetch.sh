@@ -15,13 +15,9 @@ missing_packages() {
 
 # Usage: store_package STATE DEB NAME SHA256
 store_package() {
-  local state=$1 deb=$2 name=$3 hash=$4 actual path
-  actual=$(sha256sum <"$deb")
-  actual=${actual%% *}
-  if [[ $actual != "$hash" ]]; then
-    rm "$deb"
-    die "hash mismatch for $name." "locked:     $hash" "downloaded: $actual"
-  fi
+  local state=$1 deb=$2 name=$3 hash=$4 path
+  # apt has checked each whole file against this hash, so this one was cut short.
+  [[ $(sha256sum <"$deb") == "$hash  -" ]] || return 0
   mv "$deb" "$state/$name.deb"
   path=$(nix-store --add-fixed sha256 "$state/$name.deb")
   ln -sfn "$path" "$state/store/$hash"

@@ -13,8 +13,9 @@ locked_packages() {
 # Usage: resolve_trees APT_DIRECTORY PACKAGE_LIST
 # Prints the deb lines of a lock.
 resolve_trees() {
-  local apt=$1 list=$2 tree resolved names versions
-  for tree in $(awk '/^[a-z]/{print $1}' "$list" | sort -u); do
+  local apt=$1 list=$2 tree trees resolved names versions
+  mapfile -t trees < <(awk '/^[a-z]/{print $1}' "$list" | sort -u)
+  for tree in "${trees[@]}"; do
     read -ra names <<<"$(awk -v tree="$tree" '$1==tree{$1=""; printf "%s", $0}' "$list")"
     if [[ $tree == source || $tree == builder ]]; then
       # These are only unpacked, so what they depend on is of no use.
@@ -75,7 +76,7 @@ write_stand_in_lock() {
       die "apt cannot resolve ${list##*/}." "$(tail -n 10 "$state/mirror/log")"
   fi
   awk '$1!="deb"{next}
-    NR==FNR{version[$2]=$3; hash[$2]=$4; next}
+    NR==FNR{version[$2]=$3; next}
     version[$2]!=$3{print "drift", $2, (version[$2]=="" ? "none" : version[$2]), $3}' \
     "$lock" "$state/stand-in" >"$state/drift"
   cat "$state/drift" >>"$state/stand-in"

@@ -48,6 +48,11 @@ let
     '';
 in
 {
-  inherit source version objectsOf configOf;
+  inherit
+    source
+    version
+    objectsOf
+    configOf
+    ;
   images = builtins.mapAttrs kernelOf definition.variants;
 }

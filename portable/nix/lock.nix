@@ -1,7 +1,14 @@
 # Reads a lock (its format is in ../bootstrap/lock.sh) into fixed-output derivations.
 file:
 let
-  inherit (builtins) elem elemAt filter head isString split;
+  inherit (builtins)
+    elem
+    elemAt
+    filter
+    head
+    isString
+    split
+    ;
 
   splitOn = separator: text: filter isString (split separator text);
   rows = map (splitOn " ") (splitOn "\n" (builtins.readFile file));

@@ -1,1 +1,50 @@
-_: { }
+# The checks that need no kernel build.
+{ debian, kernels }:
+let
+  inherit (import ../../pkgs/kernel) series;
+  patches = map (entry: entry.patch) series;
+
+  check =
+    name: attributes: script:
+    debian.runIn debian.checks "check-${name}" attributes ''
+      ${script}
+      touch "$out"
+    '';
+
+  repository = builtins.path {
+    name = "netproof";
+    path = ../..;
+  };
+  inRepository =
+    name: script:
+    check name { } ''
+      cp -r --no-preserve=ownership ${repository} repository
+      chmod -R u+w repository
+      cd repository
+      ${script}
+    '';
+in
+{
+  mypy = inRepository "mypy" "mypy";
+
+  shellcheck = inRepository "shellcheck" ''
+    find . -name '*.sh' -not -path './portable/bootstrap/*' -exec shellcheck {} +
+    shellcheck --external-sources --check-sourced portable/run .ci/run
+  '';
+
+  unit = inRepository "unit" "python3 -m pytest -q pkgs";
+  bootstrap = inRepository "bootstrap" "python3 -m pytest -q portable/tests/bootstrap";
+
+  # Only a person can give a Signed-off-by, so the patches have none.
+  checkpatch = check "checkpatch" { inherit patches; } ''
+    perl ${kernels.source}/scripts/checkpatch.pl --root=${kernels.source} \
+      --strict --max-line-length=80 --no-signoff --terse $patches
+  '';
+
+  series = check "series" { inherit patches; } ''
+    sed -n 's,^--- a/,,p' $patches | sort -u | while read -r file; do
+      [[ ! -e ${kernels.source}/$file ]] || install -Dm644 "${kernels.source}/$file" "source/$file"
+    done
+    bash ${../../pkgs/kernel/apply-series.sh} source $patches
+  '';
+}

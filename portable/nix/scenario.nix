@@ -2,7 +2,12 @@
 { debian, program }:
 run: kernel:
 let
-  inherit (builtins) attrValues concatMap concatStringsSep mapAttrs;
+  inherit (builtins)
+    attrValues
+    concatMap
+    concatStringsSep
+    mapAttrs
+    ;
   inherit (debian) runtime;
   inherit (program) pythonPath writeScript writeText;
 
@@ -41,7 +46,9 @@ let
     '';
 
   segments = concatMap (node: map (nic: nic.segment) node.nics) (attrValues run.nodes);
-  unique = builtins.foldl' (seen: each: if builtins.elem each seen then seen else seen ++ [ each ]) [ ];
+  unique = builtins.foldl' (
+    seen: each: if builtins.elem each seen then seen else seen ++ [ each ]
+  ) [ ];
 
   # In the NixOS test driver's format, so that it can run these guests too.
   config = writeText "driver.json" (
@@ -66,7 +73,7 @@ let
     #!/bin/sh
     export PYTHONPATH=${pythonPath}
     exec setpriv --pdeathsig KILL unshare --net --pid --fork --kill-child \
-      python3 -m netproof_runner --config ${config} --output_directory "$1"
+      python3 -m netproof_runner --config "$1" --output_directory "$2"
   '';
 
   driver = writeScript "driver-${run.name}" "bin/nixos-test-driver" ''
@@ -74,12 +81,12 @@ let
     [ $# = 2 ] && [ "$1" = -o ] && [ -d "$2" ] || { echo "usage: $0 -o EXISTING_FOLDER" >&2; exit 2; }
     exec ${debian.busybox} env -i NETPROOF_MODE="$NETPROOF_MODE" QEMU_OPTS="$QEMU_OPTS" \
       NETPROOF_ACCELERATOR="$NETPROOF_ACCELERATOR" \
-      ${debian.busybox} sh ${./enter.sh} ${runtime} "$(realpath "$2")" ${launcher} /build
+      ${debian.busybox} sh ${./enter.sh} ${runtime} "$(realpath "$2")" ${launcher} ${config} /build
   '';
 in
 debian.runIn runtime "check-${run.name}" { } ''
   mkdir "$out"
-  ${launcher} "$out"
+  ${launcher} ${config} "$out"
 ''
 // {
   inherit driver launcher config;

@@ -1,23 +1,18 @@
 """A change of carrier on the NIC, spreading to the VLANs on it."""
 
-import multiprocessing
 import socket
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from multiprocessing.connection import Connection
+from contextlib import suppress
+from functools import partial
 from typing import TypedDict
 
 from netproof.guest import tracing
-from netproof.guest.rtnetlink import Event, Links
+from netproof.guest.rtnetlink import Event
 
 from . import vlans
+from .bystanders import beside, count_link_messages, keep_taking_rtnl
 from .linkwatch import NIC, Linkwatch, dummy, set_cable
 
 _ETH_P_EXPERIMENTAL = 0x88B5
-_IS_LINKWATCH = "function.function == linkwatch_event"
-# The bystander rests between requests, to leave the CPUs to the burst.
-_BYSTANDER_REST_SECONDS = 0.002
 
 
 class Count(TypedDict):
@@ -91,17 +86,17 @@ def delete_vlans_in_burst() -> None:
     vlans.remove_all()
 
 
-def timer_passes() -> Count:
-    """Count the passes that waited for linkwatch's timer as carrier returned."""
+def timer_waits() -> Count:
+    """Count how often linkwatch put work off to the end of a window as carrier returned."""
     trunk = _Trunk(ends_running=True)
-    by_timer = f"{_IS_LINKWATCH} && {tracing.IN_SOFTIRQ}"
-    with tracing.count_events("workqueue/workqueue_queue_work", by_timer) as passes:
+    put_off = f"work == {tracing.symbol_address('linkwatch_work'):#x} && delay > 0"
+    with tracing.count_calls("queue_delayed_work_on", "work=$arg3 delay=$arg4", put_off) as waits:
         # A window that is started within another waits for the timer.
         for _ in range(3):
             trunk.watch.start_window()
-        control = passes.hits
+        control = waits.hits
         _, events = trunk.spread()
-        during = passes.hits - control
+        during = waits.hits - control
     return Count(vlans_reported=trunk.reported(events), during_burst=during, during_control=control)
 
 
@@ -120,34 +115,6 @@ def grace_periods() -> Count:
     return Count(vlans_reported=trunk.reported(events), during_burst=during, during_control=control)
 
 
-def _keep_taking_rtnl(ifindex: int, parent: Connection) -> None:
-    links = Links()
-    longest = 0.0
-    parent.send(longest)
-    while not parent.poll(_BYSTANDER_REST_SECONDS):
-        started = time.monotonic()
-        # Each change is announced, which places the turn among the burst's events.
-        links.set_alias(ifindex, str(started))
-        longest = max(longest, time.monotonic() - started)
-    parent.send(longest)
-
-
-@contextmanager
-def _bystander(ifindex: int) -> Iterator[list[float]]:
-    """Use RTNL from another process. The list then holds its longest wait."""
-    ours, theirs = multiprocessing.Pipe()
-    process = multiprocessing.get_context("fork").Process(
-        target=_keep_taking_rtnl, args=(ifindex, theirs), daemon=True
-    )
-    process.start()
-    ours.recv()
-    longest: list[float] = []
-    yield longest
-    ours.send(None)
-    longest.append(ours.recv())
-    process.join()
-
-
 def rtnl_turns(*, ends_running: bool) -> Turns:
     """Watch another user of RTNL during a burst."""
     trunk = _Trunk(ends_running=ends_running)
@@ -155,7 +122,7 @@ def rtnl_turns(*, ends_running: bool) -> Turns:
     with tracing.count_calls("linkwatch_event") as passes:
         trunk.watch.start_window()
         before = passes.hits
-        with _bystander(ifindex) as longest:
+        with beside(partial(keep_taking_rtnl, ifindex)) as longest:
             _, events = trunk.spread()
         during = passes.hits - before
     return Turns(
@@ -164,3 +131,13 @@ def rtnl_turns(*, ends_running: bool) -> Turns:
         bystander_turns=sum(event.ifindex == ifindex for event in events),
         longest_wait=longest[0],
     )
+
+
+def messages_lost() -> float:
+    """How many of a burst's messages a listener with the default buffer misses."""
+    trunk = _Trunk(ends_running=True)
+    trunk.watch.start_window()
+    with beside(count_link_messages) as heard:
+        trunk.spread()
+    trunk.watch.listener.drain()
+    return len(trunk.watch.listener.events) - heard[0]

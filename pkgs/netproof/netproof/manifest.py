@@ -34,4 +34,6 @@ def load_manifest() -> Manifest:
 def require_known(kind: str, names: list[str], known: list[str]) -> None:
     for name in names:
         if name not in known:
-            raise NetproofError(f"there is no {kind} named {name!r}; choose from: {', '.join(known)}")
+            raise NetproofError(
+                f"there is no {kind} named {name!r}; choose from: {', '.join(known)}"
+            )

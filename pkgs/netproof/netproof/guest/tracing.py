@@ -9,9 +9,6 @@ from netproof.guest.system import read, run, write
 
 TRACEFS = "/sys/kernel/tracing"
 
-# A filter for events raised in a softirq, which is where timers run.
-IN_SOFTIRQ = "common_flags & 16"
-
 
 class Counter:
     def __init__(self, histogram: str) -> None:
@@ -23,6 +20,13 @@ class Counter:
         if totals is None:
             raise OSError(f"{self._histogram} is not counting")
         return int(totals[1])
+
+
+def symbol_address(name: str) -> int:
+    symbol = re.search(rf"^(\w+) \w {name}$", read("/proc/kallsyms"), re.MULTILINE)
+    if symbol is None:
+        raise OSError(f"the kernel has no symbol {name}")
+    return int(symbol[1], 16)
 
 
 def _mount_tracefs() -> None:
@@ -44,10 +48,11 @@ def count_events(event: str, condition: str = "") -> Iterator[Counter]:
 
 
 @contextmanager
-def count_calls(function: str) -> Iterator[Counter]:
+def count_calls(function: str, fields: str = "", condition: str = "") -> Iterator[Counter]:
+    """Count a function's calls. `fields`, such as "delay=$arg4", serve the condition."""
     _mount_tracefs()
     event = f"netproof/{function}"
     with ExitStack() as stack:
-        write(f"{TRACEFS}/kprobe_events", f"p:{event} {function}")
+        write(f"{TRACEFS}/kprobe_events", f"p:{event} {function} {fields}")
         stack.callback(write, f"{TRACEFS}/kprobe_events", f"-:{event}")
-        yield stack.enter_context(count_events(event))
+        yield stack.enter_context(count_events(event, condition))

@@ -1,0 +1,72 @@
+import subprocess
+from pathlib import Path
+
+import pytest
+
+SCRIPTS = Path(__file__).parents[1]
+# Stands in for Kconfig: it knows every symbol but one, and drops that in silence.
+MAKEFILE = "allnoconfig:\n\tgrep -v -e UNKNOWN -e =n $(KCONFIG_ALLCONFIG) >$(O)/.config || true\n"
+PATCH = "--- a/file\n+++ b/file\n@@ -1,5 +1,5 @@\n a\n b\n-c\n+C\n d\n e\n"
+
+
+def run(script, *arguments):
+    command = ["bash", SCRIPTS / script, *arguments]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+def configure(folder, *fragments):
+    (folder / "Makefile").write_text(MAKEFILE)
+    files = [folder / f"{number}.config" for number in range(len(fragments))]
+    for file, text in zip(files, fragments, strict=True):
+        file.write_bytes(text.encode())
+    return run("configure.sh", folder, folder / "objects", *files)
+
+
+@pytest.mark.parametrize(
+    "fragment",
+    [
+        "CONFIG_A=y\nCONFIG_B=m\n",
+        "\ufeffCONFIG_A=y\r\nCONFIG_B=m",
+        "# why\n\n  CONFIG_A=y \nCONFIG_B=m\n# CONFIG_C is not set\nCONFIG_A=y\n",
+    ],
+)
+def test_fragments_become_a_config(tmp_path, fragment):
+    assert configure(tmp_path, fragment).returncode == 0
+    assert (tmp_path / "objects/.config").read_text() == "CONFIG_A=y\nCONFIG_B=m\n"
+
+
+@pytest.mark.parametrize(
+    ("fragments", "message"),
+    [
+        (["CONFIG_A=y\nCONFIG_UNKNOWN=y\n"], "0.config:2: CONFIG_UNKNOWN=y became n"),
+        (["CONFIG_A=y\n", "CONFIG_A=m\n"], "1.config:1: CONFIG_A=m contradicts 0.config:1"),
+        (["A=y\n"], "0.config:1: expected CONFIG_NAME=value, found: A=y"),
+    ],
+)
+def test_a_symbol_that_does_not_survive_fails_the_build(tmp_path, fragments, message):
+    result = configure(tmp_path, *fragments)
+    assert result.returncode == 1
+    assert message in result.stderr
+
+
+def apply(folder, lines, patch=PATCH):
+    (folder / "file").write_text("".join(f"{line}\n" for line in lines))
+    (folder / "our.patch").write_text(patch)
+    return run("apply-series.sh", folder, folder / "our.patch")
+
+
+def test_a_hunk_may_move(tmp_path):
+    assert apply(tmp_path, "xyabcdez").returncode == 0
+    assert (tmp_path / "file").read_text().split() == list("xyabCdez")
+
+
+@pytest.mark.parametrize(
+    ("lines", "patch"),
+    [("Xbcde", PATCH), ("abCde", PATCH), ("abcde", ""), ("abcde", "prose\n")],
+    ids=["needs fuzz", "already applied", "empty", "not a patch"],
+)
+def test_anything_less_than_a_clean_patch_is_refused_by_name(tmp_path, lines, patch):
+    result = apply(tmp_path, lines, patch)
+    assert result.returncode == 1
+    assert "our.patch" in result.stderr
+    assert (tmp_path / "file").read_text().split() == list(lines)

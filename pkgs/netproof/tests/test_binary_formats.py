@@ -1,0 +1,80 @@
+import gzip
+import struct
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from netproof.errors import NetproofError
+from netproof.guest import rtnetlink
+from netproof.harness import build_id
+
+
+def pad(data):
+    return data + bytes(-len(data) % 4)
+
+
+def note(name, kind, value):
+    return struct.pack("<III", len(name), len(value), kind) + pad(name) + pad(value)
+
+
+def bzimage(notes, compress=gzip.compress):
+    elf = bytearray(64)
+    struct.pack_into("<Q", elf, 0x20, 64)
+    struct.pack_into("<HH", elf, 0x36, 56, 1)
+    elf += struct.pack("<IIQQQQQQ", 4, 0, 120, 0, 0, len(notes), 0, 0) + notes
+    setup = bytearray(1024)
+    setup[0x1F1], setup[0x202:0x206] = 1, b"HdrS"
+    struct.pack_into("<I", setup, 0x248, 7)
+    return bytes(setup) + b"startup" + compress(elf) + b"decompressor"
+
+
+other_notes = st.lists(
+    st.builds(note, st.sampled_from([b"Linux\0", b"Xen\0"]), st.integers(0, 4), st.binary())
+).map(b"".join)
+
+
+@given(other_notes, st.binary(min_size=1), other_notes)
+def test_the_build_id_is_the_same_in_image_and_guest(before, identity, after):
+    notes = before + note(b"GNU\0", 3, identity) + after
+    assert build_id.from_notes(notes) == build_id.from_image(bzimage(notes)) == identity.hex()
+
+
+@pytest.mark.parametrize(
+    ("image", "message"),
+    [
+        (b"text", "not a bzImage"),
+        (bzimage(b"", compress=bytes), "CONFIG_KERNEL_GZIP"),
+        (bzimage(note(b"Linux\0", 3, b"1234")), "no build ID"),
+    ],
+    ids=["text", "uncompressed", "no id"],
+)
+def test_an_unusable_image_is_named(image, message):
+    with pytest.raises(NetproofError, match=message):
+        build_id.from_image(image)
+
+
+def link_message(family, ifindex, flags, attributes):
+    body = struct.pack("=BxHiII", family, 1, ifindex, flags, 0) + attributes
+    return pad(struct.pack("=IHHII", 16 + len(body), 16, 0, 0, 0) + body)
+
+
+links = st.tuples(
+    st.sampled_from([0, 7]), st.integers(1, 2**31 - 1), st.integers(0, 2**32 - 1), st.binary()
+)
+
+
+@given(st.lists(links))
+def test_link_events_are_read_in_order_without_the_bridges_copies(messages):
+    events = rtnetlink.parse_events(b"".join(link_message(*each) for each in messages), 0)
+    assert [(event.ifindex, event.up, event.running) for event in events] == [
+        (ifindex, bool(flags & 1), bool(flags & 64))
+        for family, ifindex, flags, _ in messages
+        if family == 0
+    ]
+
+
+@pytest.mark.parametrize("data", [bytes(16), link_message(0, 1, 0, b"")[:-4]])
+def test_a_broken_message_is_an_error(data):
+    with pytest.raises(ValueError, match="netlink message"):
+        list(rtnetlink.parse_events(data, 0))

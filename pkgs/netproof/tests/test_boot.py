@@ -1,0 +1,86 @@
+import time
+
+import pytest
+
+from netproof.errors import NetproofError
+from netproof.harness import accelerator, boot
+from netproof.harness.run import claimed_proofs
+from netproof.harness.scenario import Checks
+
+INIT = "[    1.000000] Run /init as init process"
+STALL = "[   21.000000] rcu: INFO: rcu_preempt detected stalls on CPUs/tasks:"
+WARN = "[    0.500000] WARNING: CPU: 0 PID: 1 at init/main.c:1 f+0x1/0x2"
+
+
+class ScriptedMachine:
+    """Each boot prints a console log; all but a plain INIT then hang."""
+
+    name = "node"
+
+    def __init__(self, *consoles):
+        self.consoles = list(consoles)
+        self.starts = 0
+
+    def start(self):
+        self.starts += 1
+
+    def get_console_log(self):
+        return self.consoles[self.starts - 1]
+
+    def connect(self):
+        if self.get_console_log() != INIT:
+            time.sleep(60)
+
+    def execute(self, command, timeout):
+        return 0, ""
+
+    def crash(self):
+        pass
+
+
+@pytest.mark.parametrize(("console", "recorded"), [(STALL, "RCU stall"), ("silence", "timeout")])
+def test_one_stall_before_init_is_retried_and_recorded(console, recorded):
+    (stall,) = boot.boot(ScriptedMachine(console, INIT), 1)["stalls"]
+    assert recorded in stall
+
+
+@pytest.mark.parametrize(
+    ("consoles", "starts"),
+    [([STALL, STALL, INIT], 2), ([f"{INIT}\n{STALL}", INIT], 1), ([WARN, INIT], 1)],
+    ids=["second stall", "stall after init", "warning"],
+)
+def test_nothing_else_is_retried(consoles, starts):
+    machine = ScriptedMachine(*consoles)
+    with pytest.raises(NetproofError, match="on the console of node"):
+        boot.boot(machine, 30)
+    assert machine.starts == starts
+
+
+@pytest.mark.parametrize(
+    ("device", "qemu_does", "expected"),
+    [
+        ("/dev/null", "echo VFS: Unable to mount root fs", "kvm"),
+        ("/dev/null", "exit 1", "tcg"),
+        ("/absent", "echo VFS: Unable to mount root fs", "tcg"),
+    ],
+)
+def test_kvm_is_chosen_only_after_a_trial_boot(tmp_path, monkeypatch, device, qemu_does, expected):
+    monkeypatch.delenv(accelerator.OVERRIDE, raising=False)
+    qemu = tmp_path / "qemu"
+    qemu.write_text(f"#!/bin/sh\n{qemu_does}\n")
+    qemu.chmod(0o755)
+    assert accelerator.choose(str(qemu), "image", device).name == expected
+
+
+def test_a_patch_must_name_a_real_proof():
+    checks = Checks()
+
+    @checks.proof
+    def real(nodes, patched): ...
+
+    def plan(*proofs):
+        return {"scenario": "ours", "kernel": {"patches": [{"name": "p", "proofs": proofs}]}}
+
+    assert claimed_proofs(plan("ours:real", "other:unknown"), checks) == {"real"}
+    with pytest.raises(NetproofError, match="patch p names typo, but the proofs of ours are: real"):
+        claimed_proofs(plan("ours:typo"), checks)

@@ -1,0 +1,141 @@
+"""The commands, against mocks of Nix and of a test driver."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from netproof import cli
+
+MANIFEST = {
+    "platform": "portable",
+    "flake": "flake",
+    "system": "x86_64-linux",
+    "nix_options": [],
+    "package_drift": [{"package": "gcc", "locked": "1", "used": "2"}],
+    "scenarios": ["demo"],
+    "kernels": ["debug", "patched", "stock"],
+    "checks": ["demo-patched", "demo-stock", "unit"],
+    "quick_checks": ["unit"],
+    "slow_checks": ["demo-debug"],
+}
+
+NIX = """
+with open(root / "calls", "a") as calls:
+    print(*sys.argv[1:], file=calls)
+targets = [word for word in sys.argv if "#" in word]
+if sys.argv[1] == "eval":
+    print(targets[0], end="")
+elif broken and (not targets or any(broken in target for target in targets)):
+    sys.exit(1)
+elif "--json" in sys.argv:
+    print(json.dumps([{"outputs": {"out": str(root)}}]))
+"""
+NIX_STORE = "sys.exit(broken in sys.argv[-1])"
+DRIVER = """
+assert os.environ["NETPROOF_MODE"] == "bench"
+out = Path(sys.argv[2])
+variant = out.name.split("-")[-1]
+kernel = dict(variant=variant, release="6.12.1", build_id="ab", image_sha256="cd", patches=[])
+samples = [900, 1000, 1100] if variant == "stock" else [9, 10, 11]
+run = dict(
+    scenario="demo", kernel=kernel, accelerator="tcg", clocksource="tsc", checks={},
+    boots=[dict(node="dut", seconds=3, stalls=["a stall"])],
+    measurements=[dict(name="delay", unit="ms", clock="wall", samples=samples)],
+)
+(out / "run.json").write_text(json.dumps(run))
+if os.environ.get("CRASHES") == variant:
+    sys.exit("the guest panicked")
+"""
+
+
+@pytest.fixture(autouse=True)
+def platform(tmp_path, monkeypatch):
+    (tmp_path / "bin").mkdir()
+    prelude = (
+        f"#!{sys.executable}\nimport json, os, sys\nfrom pathlib import Path\n"
+        f"root = Path({str(tmp_path)!r})\nbroken = os.environ.get('BROKEN')\n"
+    )
+    for name, code in (("nix", NIX), ("nix-store", NIX_STORE), ("nixos-test-driver", DRIVER)):
+        (tmp_path / "bin" / name).write_text(prelude + code)
+        (tmp_path / "bin" / name).chmod(0o755)
+    (tmp_path / "manifest").write_text(json.dumps(MANIFEST))
+    monkeypatch.setenv("NETPROOF_MANIFEST", str(tmp_path / "manifest"))
+    monkeypatch.setenv("PATH", f"{tmp_path}/bin:{os.environ['PATH']}")
+    monkeypatch.chdir(tmp_path)
+
+
+def test_no_arguments_measure_and_record(capsys):
+    assert cli.run([]) == 0
+    (folder,) = Path("results").iterdir()
+    results = json.loads((folder / "results.json").read_text())
+    assert results["format_version"] == 1
+    assert results["complete"]
+    assert results["package_drift"] == MANIFEST["package_drift"]
+    assert [run["kernel"]["variant"] for run in results["runs"]] == ["stock", "patched"]
+
+    report = (folder / "report.txt").read_text()
+    assert report in capsys.readouterr().out
+    assert "delay 1,000 ms 10 ms 100x 3" in " ".join(report.split())
+    assert "emulated" in report
+    assert "gcc is 2, not 1" in report
+    assert "dut stalled before init" in report
+
+
+def test_a_failed_benchmark_keeps_what_it_measured(monkeypatch, capsys):
+    monkeypatch.setenv("CRASHES", "stock")
+    assert cli.run(["bench", "--out", "a folder; $(x)"]) == 1
+    assert "the guest panicked" in capsys.readouterr().err
+    results = json.loads(Path("a folder; $(x)/results.json").read_text())
+    assert not results["complete"]
+    assert results["runs"][0]["measurements"]
+
+
+def test_results_are_never_overwritten(capsys):
+    assert cli.run(["--out", "out"]) == 0
+    first = Path("out/results.json").read_text()
+    assert cli.run(["--out", "out"]) == 1
+    assert "already holds results" in capsys.readouterr().err
+    assert Path("out/results.json").read_text() == first
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["bench", "dmeo"], "no scenario named 'dmeo'; choose from: demo"),
+        (["bench", "--out", "manifest/x"], "cannot write results to manifest/x"),
+        (["build", "fast"], "choose from: debug, patched, stock"),
+        (["check", "unti"], "no check named 'unti'"),
+        (["check", "--quick", "demo"], "each needs a kernel"),
+    ],
+)
+def test_bad_input_is_refused_before_any_build(capsys, arguments, message):
+    assert cli.run(arguments) == 1
+    assert message in capsys.readouterr().err
+    assert not Path("calls").exists()
+
+
+def test_build_ends_with_the_folder(tmp_path, capsys):
+    assert cli.run(["build", "debug"]) == 0
+    assert capsys.readouterr().out == f"{tmp_path}\n"
+    assert "kernel-debug" in Path("calls").read_text()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "broken", "last_line"),
+    [
+        ([], "", "3 passed, 0 failed"),
+        ([], "demo-stock", "2 passed, 1 failed"),
+        ([], "no check", "3 passed, 1 failed"),
+        (["--quick"], "demo", "1 passed, 0 failed"),
+        (["demo", "demo-stock", "demo-debug"], "patched", "2 passed, 1 failed"),
+    ],
+)
+def test_check_counts(monkeypatch, capsys, arguments, broken, last_line):
+    monkeypatch.setenv("BROKEN", broken)
+    status = cli.run(["check", *arguments])
+    assert capsys.readouterr().out.splitlines()[-1] == last_line
+    assert (status == 0) == last_line.endswith(" 0 failed")
+    assert Path("calls").read_text().startswith("build" if arguments else "flake check")

@@ -1,0 +1,162 @@
+"""A machine for portable/run: real apt, signed archives on loopback, and a mock of Nix."""
+
+import functools
+import hashlib
+import http.server
+import os
+import shutil
+import subprocess
+import threading
+from pathlib import Path
+
+import pytest
+
+PORTABLE = Path(__file__).parents[2]
+PACKAGE_LIST = "builder busybox-static\nsource kernel\ntoolchain compiler\n"
+DEPENDENCIES = {"compiler": "library"}
+
+MOCKS = {
+    "nix": "exit 1",
+    "nix-hash": 'sha256sum <"${@: -1}/bin/busybox" | cut -c1-64',
+    "nix-store": """
+        [[ $1 != --version ]] || { echo 'nix-store (Nix) 2.8.0'; exit; }
+        path=$(mktemp -d "$HOME/store.XXXXXX")/content
+        cp -r "${@: -1}" "$path" && echo "$path"
+    """,
+    "unshare": "exit 0",
+    "df": "printf 'header\\ndisk 0 0 99999999\\n'",
+}
+
+
+def output_of(*command, **options):
+    return subprocess.run(command, check=True, capture_output=True, **options).stdout
+
+
+@pytest.fixture(scope="session")
+def keys(tmp_path_factory):
+    home = tmp_path_factory.mktemp("gpg")
+    gpg = ["gpg", "--homedir", home, "--batch", "--passphrase", ""]
+    for name in ("archive", "stranger"):
+        output_of(*gpg, "--quick-generate-key", f"{name}@test.invalid", "ed25519")
+    (home / "keyring.gpg").write_bytes(output_of(*gpg, "--export", "archive@test.invalid"))
+    yield home
+    subprocess.run(["gpgconf", "--homedir", home, "--kill", "gpg-agent"], check=False)
+
+
+class Machine:
+    def __init__(self, root, keys, address, requests):
+        self.root, self.keys, self.requests = root, keys, requests
+        self.portable = root / "checkout/portable"
+        self.lock = self.portable / "debian.lock"
+        self.state = root / ".cache/netproof"
+        shutil.copytree(PORTABLE / "bootstrap", self.portable / "bootstrap")
+        shutil.copy(PORTABLE / "run", self.portable)
+        (self.portable / "packages.txt").write_text(PACKAGE_LIST)
+        self.lock.write_text("")
+
+        (root / "bin").mkdir()
+        for name, script in MOCKS.items():
+            self.mock(name, script)
+        for folder in ("apt/apt.conf.d", "apt/sources.list.d", "apt/lists/partial"):
+            (root / folder).mkdir(parents=True)
+        (root / "apt/status").touch()
+        (root / "apt/sources.list").write_text(
+            f"deb [signed-by={keys}/keyring.gpg] {address}/mirror trixie main\n"
+        )
+        (root / "apt.conf").write_text(
+            f'Dir::Etc "{root}/apt"; Dir::State "{root}/apt"; Dir::Cache "{root}/apt";'
+            f'Dir::State::status "{root}/apt/status"; APT::Sandbox::User "root";\n'
+        )
+        self.environment = {
+            "PATH": f"{root}/bin:{os.environ['PATH']}",
+            "HOME": str(root),
+            "APT_CONFIG": str(root / "apt.conf"),
+            "NETPROOF_KEYRING": str(keys / "keyring.gpg"),
+            "NETPROOF_SNAPSHOT": f"{address}/snapshot",
+        }
+
+    def mock(self, name, script):
+        (self.root / "bin" / name).write_text(f"#!/bin/bash\n{script}\n")
+        (self.root / "bin" / name).chmod(0o755)
+
+    def publish(self, place, versions=None, *, suite="trixie", key="archive", content=""):
+        """Serve an archive. Packages are at version 1 unless `versions` says otherwise."""
+        archive = self.root / "www" / place
+        shutil.rmtree(archive, ignore_errors=True)
+        index = archive / f"dists/{suite}/main/binary-amd64/Packages"
+        index.parent.mkdir(parents=True)
+        current = dict.fromkeys(("busybox-static", "kernel", "compiler", "library"), "1")
+        stanzas = [
+            self._package(archive, name, version, content)
+            for name, offered in (current | (versions or {})).items()
+            for version in offered.split()
+        ]
+        index.write_text("\n".join(stanzas))
+        fields = {"Origin": "Debian", "Label": "Debian", "Codename": suite, "Components": "main"}
+        release = output_of(
+            "apt-ftparchive",
+            *(f"-oAPT::FTPArchive::Release::{name}={value}" for name, value in fields.items()),
+            "release",
+            archive / "dists" / suite,
+        )
+        sign = ["gpg", "--homedir", self.keys, "-u", f"{key}@test.invalid", "--clearsign"]
+        (archive / "dists" / suite / "InRelease").write_bytes(output_of(*sign, input=release))
+        return archive
+
+    def _package(self, archive, name, version, content):
+        tree = self.root / "package"
+        for folder in ("DEBIAN", "usr/bin"):
+            (tree / folder).mkdir(parents=True, exist_ok=True)
+        control = f"Package: {name}\nVersion: {version}\nArchitecture: amd64\n"
+        control += "Maintainer: none <none@test.invalid>\nDescription: test\n"
+        if name in DEPENDENCIES:
+            control += f"Depends: {DEPENDENCIES[name]}\n"
+        (tree / "DEBIAN/control").write_text(control)
+        (tree / "usr/bin/busybox").write_text(f"{name} {version} {content}")
+        deb = archive / f"{name}_{version}.deb"
+        output_of("dpkg-deb", "-b", tree, deb, env=os.environ | {"SOURCE_DATE_EPOCH": "1"})
+        data = deb.read_bytes()
+        digest = hashlib.sha256(data).hexdigest()
+        return f"{control}Filename: {deb.name}\nSize: {len(data)}\nSHA256: {digest}\n"
+
+    def run(self, *arguments):
+        self.requests.clear()
+        return subprocess.run(
+            ["/bin/bash", self.portable / "run", *arguments],
+            env=self.environment,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+
+    def stored(self):
+        """The packages in the store, as "name version"."""
+        links = [link for link in (self.state / "store").glob("*") if link.is_file()]
+        show = ["dpkg-deb", "--showformat=${Package} ${Version}", "--show"]
+        return sorted(output_of(*show, link, text=True) for link in links)
+
+
+@pytest.fixture
+def machine(tmp_path, keys):
+    """Has a lock of version 1 of everything, and has fetched nothing."""
+    requests = []
+
+    class Handler(http.server.SimpleHTTPRequestHandler):
+        def log_message(self, *_):
+            requests.append(self.path)
+
+        def send_head(self):
+            # Archives are replaced within the second that this header can tell apart.
+            del self.headers["If-Modified-Since"]
+            return super().send_head()
+
+    handler = functools.partial(Handler, directory=tmp_path / "www")
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        machine = Machine(tmp_path, keys, f"http://127.0.0.1:{server.server_port}", requests)
+        machine.publish("mirror")
+        locking = machine.run("lock")
+        assert locking.returncode == 0, locking.stderr
+        shutil.rmtree(machine.state)
+        yield machine
+        server.shutdown()

@@ -1,0 +1,175 @@
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+LOCKED = ["busybox-static 1", "compiler 1", "kernel 1", "library 1"]
+
+
+def succeeds(machine, *arguments):
+    result = machine.run(*arguments)
+    assert result.returncode == 0, result.stderr
+    return result.stderr
+
+
+def fails(machine, *arguments):
+    result = machine.run(*arguments)
+    assert result.returncode == 1, result.stderr
+    return result.stderr
+
+
+def publish_snapshot(machine, **options):
+    stamp = re.search(r"^snapshot (\S+)", machine.lock.read_text(), re.MULTILINE)[1]
+    machine.publish(f"snapshot/archive/debian/{stamp}", **options)
+    machine.publish(f"snapshot/archive/debian-security/{stamp}", suite="trixie-security", **options)
+
+
+def downloads(machine):
+    return sorted({Path(path).name for path in machine.requests if path.endswith(".deb")})
+
+
+def test_the_lock_has_dependencies_and_no_address(machine):
+    lock = machine.lock.read_text()
+    assert re.search(r"^deb library 1 [0-9a-f]{64} toolchain$", lock, re.MULTILINE)
+    assert "127.0.0.1" not in lock
+
+
+def test_fetching_leaves_the_machines_apt_alone(machine):
+    before = sorted((machine.root / "apt").rglob("*"))
+    assert "WARNING" not in succeeds(machine, "fetch")
+    assert machine.stored() == LOCKED
+    assert sorted((machine.root / "apt").rglob("*")) == before
+
+
+def test_a_warm_run_uses_no_network(machine):
+    succeeds(machine, "fetch")
+    succeeds(machine, "fetch", "--locked")
+    assert machine.requests == []
+
+
+def test_a_run_resumes_with_what_is_missing(machine):
+    deb = machine.root / "www/mirror/kernel_1.deb"
+    deb.rename(deb.with_suffix(".away"))
+    assert "Run again to resume" in fails(machine, "fetch")
+    deb.with_suffix(".away").rename(deb)
+    assert "WARNING" not in succeeds(machine, "fetch")
+    assert downloads(machine) == ["kernel_1.deb"]
+    assert machine.stored() == LOCKED
+
+
+def test_a_collected_store_is_filled_again(machine):
+    succeeds(machine, "fetch")
+    for path in machine.root.glob("store.*"):
+        shutil.rmtree(path)
+    succeeds(machine, "fetch")
+    assert machine.stored() == LOCKED
+
+
+def test_a_locked_version_is_preferred_to_a_newer_one(machine):
+    machine.publish("mirror", {"library": "1 2"})
+    succeeds(machine, "fetch", "--locked")
+    assert machine.stored() == LOCKED
+
+
+def test_a_dropped_version_comes_from_the_snapshot(machine):
+    machine.publish("mirror", {"library": "2"})
+    publish_snapshot(machine)
+    assert "WARNING" not in succeeds(machine, "fetch", "--locked")
+    assert machine.stored() == LOCKED
+
+
+@pytest.mark.parametrize("dropped", ["library", "busybox-static"])
+def test_without_a_snapshot_only_the_dropped_version_drifts_and_loudly(machine, dropped):
+    machine.publish("mirror", {dropped: "2", "kernel": "1 2"})
+    lock = machine.lock.read_text()
+    for _ in ("cold", "warm"):
+        assert f"WARNING:   {dropped}: locked 1, using 2" in succeeds(machine, "fetch")
+    assert machine.stored() == [each.replace(f"{dropped} 1", f"{dropped} 2") for each in LOCKED]
+    (stand_in,) = machine.state.glob("stand-in-*.lock")
+    assert re.findall(r"^drift .*", stand_in.read_text(), re.MULTILINE) == [f"drift {dropped} 1 2"]
+    assert machine.lock.read_text() == lock
+
+
+def test_locked_refuses_drift_even_after_a_run_that_accepted_it(machine):
+    machine.publish("mirror", {"library": "2"})
+    succeeds(machine, "fetch")
+    message = fails(machine, "--locked", "fetch")
+    assert "library 1" in message
+    assert "portable/run lock" in message
+
+
+def test_other_content_under_a_locked_version_stops_the_run(machine):
+    machine.publish("mirror", content="rebuilt")
+    publish_snapshot(machine)
+    assert "hash mismatch" in fails(machine, "fetch")
+    assert machine.stored() == []
+
+
+def test_other_content_in_the_snapshot_stops_the_run(machine):
+    machine.publish("mirror", {"library": "2"})
+    publish_snapshot(machine, content="rebuilt")
+    assert "hash mismatch for library" in fails(machine, "fetch")
+
+
+def test_a_corrupt_download_stops_the_run(machine):
+    deb = machine.root / "www/mirror/library_1.deb"
+    deb.write_bytes(deb.read_bytes()[:-4] + b"oops")
+    publish_snapshot(machine)
+    assert "mismatch" in fails(machine, "fetch")
+    assert "library 1" not in machine.stored()
+
+
+def test_an_unknown_signature_stops_the_run(machine):
+    machine.environment["NETPROOF_MIRROR"] = machine.environment["NETPROOF_SNAPSHOT"]
+    machine.publish("snapshot", key="stranger")
+    assert "signature mismatch" in fails(machine, "fetch")
+    assert downloads(machine) == []
+
+
+def test_an_unknown_package_keeps_the_old_lock(machine):
+    lock = machine.lock.read_text()
+    with (machine.portable / "packages.txt").open("a") as packages:
+        packages.write("toolchain no-such-thing\n")
+    assert "no-such-thing" in fails(machine, "lock")
+    assert machine.lock.read_text() == lock
+
+
+@pytest.mark.parametrize(
+    ("program", "script", "cause", "remedy"),
+    [
+        ("df", "printf 'header\\ndisk 0 0 1048576\\n'", "too little disk", "nix-collect-garbage"),
+        ("unshare", "exit 1", "user namespaces", "sysctl -w user.max_user_namespaces"),
+        ("nix-store", "echo 'nix-store (Nix) 2.3.16'", "2.3.16 is too old", "Install Nix 2.8"),
+    ],
+)
+def test_an_unfit_machine_is_told_the_remedy(machine, program, script, cause, remedy):
+    machine.mock(program, script)
+    message = fails(machine, "fetch")
+    assert cause in message
+    assert remedy in message
+
+
+def hide(machine, *programs):
+    for program in Path("/usr/bin").iterdir():
+        link = machine.root / "bin" / program.name
+        if not os.path.lexists(link):
+            link.symlink_to(program)
+    for program in programs:
+        (machine.root / "bin" / program).unlink()
+    machine.environment["PATH"] = str(machine.root / "bin")
+
+
+def test_a_machine_without_apt_is_told_the_remedy(machine):
+    hide(machine, "apt-get")
+    message = fails(machine, "fetch")
+    assert "apt is not installed" in message
+    assert "Debian 12" in message
+
+
+def test_nix_is_installed_if_it_is_missing(machine):
+    succeeds(machine, "fetch")
+    hide(machine, "nix", "apt-get")
+    machine.mock("apt-get", 'echo "apt-get $*"')
+    assert re.search(r"apt-get install .*nix-bin", succeeds(machine, "fetch"))

@@ -1,0 +1,1 @@
+"""A scenario that does whatever the test of the harness asks."""

@@ -1,0 +1,7 @@
+{
+  victim = {
+    cores = 2;
+    memoryMiB = 512;
+    nics.eth1 = 1;
+  };
+}
