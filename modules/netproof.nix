@@ -14,7 +14,9 @@ in
     package = lib.mkOption {
       type = lib.types.package;
       defaultText = lib.literalExpression "netproof.packages.x86_64-linux.kernel";
-      example = lib.literalExpression "netproof.packages.x86_64-linux.kernel-patched";
+      example = lib.literalExpression ''
+        netproof.packages.x86_64-linux.kernel.override { structuredExtraConfig.LOCK_STAT = lib.kernel.yes; }
+      '';
       description = "The kernel to boot. The default is the one that `nix build` gives.";
     };
   };

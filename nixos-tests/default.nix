@@ -63,9 +63,13 @@ let
 
       # Read by netproof.harness.plan.
       plan =
-        { image, qemu }:
+        {
+          image,
+          qemu,
+          settle ? "true",
+        }:
         builtins.toJSON {
-          inherit scenario qemu;
+          inherit scenario qemu settle;
           folder = "${folder}";
           kernel = {
             inherit variant image;

@@ -15,6 +15,8 @@ let
   plan = run.plan {
     image = "${kernel}/bzImage";
     qemu = "${config.qemu.package}/bin/qemu-system-x86_64";
+    # udev polls each new link, which would hide the delays under test.
+    settle = "systemctl is-system-running --wait || true; udevadm settle; udevadm control --stop-exec-queue";
   };
 in
 {
@@ -46,6 +48,11 @@ in
 
       boot = {
         kernelParams = lib.mkAfter run.kernelParams;
+        # The kernel's own defaults, which the portable guests keep too.
+        kernel.sysctl = {
+          "kernel.hung_task_timeout_secs" = lib.mkForce 120;
+          "net.core.default_qdisc" = "pfifo_fast";
+        };
         # The test kernel has built in all that it needs to boot.
         initrd = {
           includeDefaultModules = false;

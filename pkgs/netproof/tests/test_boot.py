@@ -1,4 +1,5 @@
 import time
+from unittest.mock import Mock
 
 import pytest
 
@@ -54,6 +55,13 @@ def test_nothing_else_is_retried(consoles, starts):
     with pytest.raises(NetproofError, match="on the console of node"):
         boot.boot(machine, 30)
     assert machine.starts == starts
+
+
+def test_the_nixos_drivers_shorter_deadline_does_not_end_a_boot():
+    machine = ScriptedMachine(INIT)
+    machine.connect = Mock(side_effect=[RuntimeError("Shell did not start in time"), None])
+    assert boot.boot(machine, 30)["stalls"] == []
+    assert machine.connect.call_count == 2
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -54,6 +55,9 @@ def main() -> int:
     parser.add_argument("-c", "--config", type=Path, required=True)
     parser.add_argument("-o", "--output_directory", type=Path, required=True)
     options = parser.parse_args()
+    # Process 1 of a namespace gets only the signals that it has a handler for.
+    for ending in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(ending, signal.default_int_handler)
     try:
         run(options.config, options.output_directory)
     except NetproofError as error:

@@ -134,8 +134,8 @@ def test_another_kernel_of_the_same_release_is_refused(start):
 
 
 def test_a_backend_other_than_the_hub_is_refused(start):
-    output = failure(start("true", qemu_options="-netdev hubport,id=extra,hubid=0"))
-    assert "could reach the host's network through: hubport" in output
+    backend = "-netdev stream,id=extra,server=on,addr.type=unix,addr.path=extra"
+    assert "could reach the host's network through: stream" in failure(start("true", backend))
 
 
 def test_qemu_has_no_network_of_the_hosts(start):

@@ -21,7 +21,7 @@ def boot(machine: Machine, seconds: float) -> Boot:
         machine.start()
         try:
             with watched([machine], f"booting {machine.name}", seconds):
-                machine.connect()
+                _connect(machine)
                 machine.execute("true", timeout=None)
         except (HangError, KernelFaultError) as error:
             stalled = isinstance(error, HangError) or error.kind == "RCU stall"
@@ -31,6 +31,16 @@ def boot(machine: Machine, seconds: float) -> Boot:
             machine.crash()
         else:
             return Boot(node=machine.name, seconds=time.monotonic() - started, stalls=stalls)
+
+
+def _connect(machine: Machine) -> None:
+    """Wait for the shell until our own deadline; the NixOS driver gives up after 300 s."""
+    while True:
+        try:
+            return machine.connect()
+        except RuntimeError as error:
+            if "did not start in time" not in str(error):
+                raise
 
 
 def confirm_kernel(machine: Machine, expected_build_id: str) -> None:

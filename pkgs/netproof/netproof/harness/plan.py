@@ -26,5 +26,7 @@ class Plan(TypedDict):
     kernel: Kernel
     nics: dict[str, list[Nic]]
     qemu: str
+    # A shell command that returns once the guest's own start-up is out of the way.
+    settle: str
     boot_seconds: int
     step_seconds: int

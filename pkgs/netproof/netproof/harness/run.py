@@ -119,6 +119,7 @@ class _Session:
                 boot.confirm_kernel(machine, identity)
                 boot.confirm_accelerator(machine, choice.name)
                 boot.confirm_isolation(machine)
+                self._nodes[machine.name].run_outside(plan["settle"])
                 self._nodes[machine.name].claim_nics()
             first = self._nodes[self._machines[0].name]
             release, clocksource = first.run_outside(f"uname -r; cat {CLOCKSOURCE}").split()
