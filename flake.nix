@@ -68,6 +68,5 @@
 
       checks.${system} = checks;
       legacyPackages.${system}.allChecks = checks // slowChecks;
-      formatter.${system} = pkgs.nixfmt-tree;
     };
 }
