@@ -21,25 +21,54 @@ let
       cp objects/.config "$out"
     '';
 
-  # A tar file, dated after the store's files, so that make finds it up to date.
+  withSource =
+    name: series: script:
+    build name
+      {
+        inherit (debian) busybox;
+        patches = map (entry: entry.patch) series;
+      }
+      ''
+        source ${./kernel-make.sh}
+        open_source ${source} $patches
+        bash ${../../pkgs/kernel/apply-series.sh} source $patches
+        ${script}
+      '';
+
+  # Nix keeps nothing of an interrupted build, so the long one goes in stages.
+  stages = [
+    "arch/x86/ kernel/"
+    "mm/ fs/ block/"
+    "lib/ drivers/"
+    "net/"
+    "bzImage modules"
+  ];
+
+  # Each stage is a tar file, dated after the store's files so that make finds it up to date.
   objectsOf =
     fragments:
-    build "linux-${version}-objects" { } ''
-      source ${./kernel-make.sh}
-      copy_source ${source}
-      install -Dm644 ${configOf fragments} objects/.config
-      kernel_make bzImage modules
-      tar -c --zstd --sort=name --mtime=@1000 -f "$out" objects
-    '';
+    let
+      compile = previous: targets: rec {
+        number = previous.number + 1;
+        restore = "tar -x --zstd --no-same-owner -f ${objects}";
+        objects = withSource "linux-${version}-stage-${toString number}" [ ] ''
+          echo "stage ${toString number} of ${toString (builtins.length stages)}: ${targets}"
+          ${previous.restore}
+          kernel_make ${targets}
+          tar -c --zstd --sort=name --mtime=@1000 -f "$out" objects
+        '';
+      };
+    in
+    builtins.foldl' compile {
+      number = 0;
+      restore = "install -Dm644 ${configOf fragments} objects/.config";
+    } stages;
 
   kernelOf =
     name:
     { fragments, series }:
-    build "linux-${version}-${name}" { patches = map (entry: entry.patch) series; } ''
-      source ${./kernel-make.sh}
-      copy_source ${source}
-      bash ${../../pkgs/kernel/apply-series.sh} source $patches
-      tar -x --zstd --no-same-owner -f ${objectsOf fragments}
+    withSource "linux-${version}-${name}" series ''
+      ${(objectsOf fragments).restore}
       kernel_make bzImage modules
       kernel_make INSTALL_MOD_PATH="$out" modules_install
       rm "$out"/lib/modules/*/build
@@ -48,11 +77,7 @@ let
     '';
 in
 {
-  inherit
-    source
-    version
-    objectsOf
-    configOf
-    ;
+  inherit source;
   images = builtins.mapAttrs kernelOf definition.variants;
+  seriesApplies = withSource "check-series" definition.series ''touch "$out"'';
 }

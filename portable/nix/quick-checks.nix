@@ -41,10 +41,5 @@ in
       --strict --max-line-length=80 --no-signoff --terse $patches
   '';
 
-  series = check "series" { inherit patches; } ''
-    sed -n 's,^--- a/,,p' $patches | sort -u | while read -r file; do
-      [[ ! -e ${kernels.source}/$file ]] || install -Dm644 "${kernels.source}/$file" "source/$file"
-    done
-    bash ${../../pkgs/kernel/apply-series.sh} source $patches
-  '';
+  series = kernels.seriesApplies;
 }
