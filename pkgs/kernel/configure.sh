@@ -20,7 +20,9 @@ for fragment in "$@"; do
     place="${fragment##*/}:$((++number))"
     line=${line#$'\xef\xbb\xbf'}
     line=${line%"${line##*[![:space:]]}"}
-    if [[ $line =~ ^(CONFIG_[A-Za-z0-9_]+)=(.+)$ ]]; then
+    if [[ $line == *$'\r'* ]]; then
+      refuse "$place: lines must end in a line feed, not a bare carriage return"
+    elif [[ $line =~ ^(CONFIG_[A-Za-z0-9_]+)=(.+)$ ]]; then
       symbol=${BASH_REMATCH[1]} value=${BASH_REMATCH[2]}
     elif [[ $line =~ ^#\ (CONFIG_[A-Za-z0-9_]+)\ is\ not\ set$ ]]; then
       symbol=${BASH_REMATCH[1]} value=n

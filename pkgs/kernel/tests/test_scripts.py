@@ -40,6 +40,7 @@ def test_fragments_become_a_config(tmp_path, fragment):
     [
         (["CONFIG_A=y\nCONFIG_UNKNOWN=y\n"], "0.config:2: CONFIG_UNKNOWN=y became n"),
         (["CONFIG_A=y\n", "CONFIG_A=m\n"], "1.config:1: CONFIG_A=m contradicts 0.config:1"),
+        (["# why\rCONFIG_A=y\r"], "0.config:1: lines must end in a line feed"),
         (["A=y\n"], "0.config:1: expected CONFIG_NAME=value, found: A=y"),
     ],
 )
