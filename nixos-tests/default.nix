@@ -39,7 +39,7 @@ let
       nodes = listToAttrs (
         numbered (number: name: {
           inherit name;
-          value = rec {
+          value = {
             inherit (topology.${name}) cores;
             memoryMiB = topology.${name}.memoryMiB * (if isDebug then 2 else 1);
             nics = nicsOf number topology.${name};
@@ -49,7 +49,12 @@ let
     in
     {
       name = "${scenario}-${variant}";
-      inherit variant nodes isDebug;
+      inherit
+        variant
+        nodes
+        isDebug
+        slowdown
+        ;
 
       kernelParams = [
         # Parts of a kernel's trace are printed at the info level.
@@ -59,6 +64,10 @@ let
         "no_timer_check"
         "tsc=reliable"
         "clocksource=tsc"
+        # The kernel's default limits, stretched for a kernel that is slow by design.
+        "sysctl.kernel.hung_task_timeout_secs=${toString (120 * slowdown)}"
+        "watchdog_thresh=${toString (10 * slowdown)}"
+        "rcupdate.rcu_cpu_stall_timeout=${toString (21 * slowdown)}"
       ];
 
       # Read by netproof.harness.plan.

@@ -22,7 +22,7 @@ in
 {
   inherit (run) name;
   requiredFeatures.kvm = false;
-  globalTimeout = if run.isDebug then 14400 else 3600;
+  globalTimeout = 3600 * run.slowdown;
   extraPythonPackages = _: [ library ];
   testScript = run.testScript (hostPkgs.writeText "plan.json" plan);
 
@@ -48,9 +48,9 @@ in
 
       boot = {
         kernelParams = lib.mkAfter run.kernelParams;
-        # The kernel's own defaults, which the portable guests keep too.
+        # As on the portable guests.
         kernel.sysctl = {
-          "kernel.hung_task_timeout_secs" = lib.mkForce 120;
+          "kernel.hung_task_timeout_secs" = lib.mkForce (120 * run.slowdown);
           "net.core.default_qdisc" = "pfifo_fast";
         };
         # The test kernel has built in all that it needs to boot.
