@@ -7,6 +7,7 @@ from pathlib import Path
 
 from netproof.errors import NetproofError
 from netproof.manifest import Manifest
+from netproof.processes import supervised
 
 
 class Nix:
@@ -50,6 +51,8 @@ class Nix:
     def _run(self, *arguments: str) -> subprocess.CompletedProcess[str]:
         command = ["nix", *arguments, *self._options]
         try:
-            return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
+            with supervised(command, {}, merge_errors=False) as (process, output):
+                text = output.read()
+                return subprocess.CompletedProcess(command, process.wait(), text)
         except FileNotFoundError as error:
             raise NetproofError("nix is not on PATH") from error

@@ -17,15 +17,18 @@ def say(message: str) -> None:
 
 @contextmanager
 def supervised(
-    command: Sequence[str], environment: Mapping[str, str]
+    command: Sequence[str], environment: Mapping[str, str], *, merge_errors: bool
 ) -> Iterator[tuple[subprocess.Popen[str], IO[str]]]:
-    """Yield a process and its merged output. Its whole process group ends with the block."""
+    """Yield a process and its output. Its whole process group ends with the block.
+
+    It is asked first: a Nix that is killed outright leaves its builders running.
+    """
     process = subprocess.Popen(
         command,
         env={**os.environ, **environment},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
+        stderr=subprocess.STDOUT if merge_errors else None,
         text=True,
         errors="replace",
         process_group=0,

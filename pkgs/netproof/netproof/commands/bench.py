@@ -80,7 +80,10 @@ def _measure(driver: Path, run_dir: Path, results: Results) -> None:
         with (
             tempfile.TemporaryDirectory(prefix="netproof-") as state,
             log_file.open("w") as log,
-            supervised(command, {MODE: "bench", "XDG_RUNTIME_DIR": state}) as (process, output),
+            supervised(command, {MODE: "bench", "XDG_RUNTIME_DIR": state}, merge_errors=True) as (
+                process,
+                output,
+            ),
         ):
             for line in output:
                 log.write(line)
