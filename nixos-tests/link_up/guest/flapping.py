@@ -5,12 +5,16 @@ import time
 from collections import Counter
 from typing import Literal, TypedDict
 
+from netproof.guest.rtnetlink import Listener
 from netproof.guest.system import ip, read
 
 from . import vlans
 from .linkwatch import Linkwatch
 
+# Longer than a window, so silence for this long means that nothing is pending.
 QUIET_SECONDS = 1.5
+# A starved guest can be silent for longer, so links that are down get more time.
+QUIET_SPELLS_IF_DOWN = 20
 
 
 class Storm(TypedDict):
@@ -21,6 +25,20 @@ class Storm(TypedDict):
     most_for_one_vlan: int
     # How many of the device and its VLANs were last reported as not running.
     left_down: int
+
+
+def _listen_until_still(listener: Listener, ifindexes: set[int]) -> int:
+    """Return how many of the links were last reported as not running."""
+    spells = 0
+    while True:
+        heard = len(listener.events)
+        time.sleep(QUIET_SECONDS)
+        listener.drain()
+        spells = spells + 1 if len(listener.events) == heard else 0
+        running = {event.ifindex: event.running for event in listener.events}
+        down = sum(not running.get(ifindex, True) for ifindex in ifindexes)
+        if spells >= (QUIET_SPELLS_IF_DOWN if down else 1):
+            return down
 
 
 def flap(kind: Literal["dummy", "veth"], flaps: int, seconds: float, vlan_count: int) -> Storm:
@@ -50,24 +68,17 @@ def flap(kind: Literal["dummy", "veth"], flaps: int, seconds: float, vlan_count:
         else:
             links.set_up(lever, up=step % 2 == 1)
         time.sleep(max(0, started + seconds * step / (2 * flaps) - time.monotonic()))
-    # A window with no message at all means that nothing is pending.
-    heard = -1
-    while heard < len(listener.events):
-        heard = len(listener.events)
-        time.sleep(QUIET_SECONDS)
-        listener.drain()
+    left_down = _listen_until_still(listener, {device, *uppers})
     elapsed = time.monotonic() - started
-    events = listener.events
 
-    messages = Counter(event.ifindex for event in events)
-    running = {event.ifindex: event.running for event in events}
+    messages = Counter(event.ifindex for event in listener.events)
     storm = Storm(
         carrier_losses=int(read(loss_counter)) - losses_before,
         seconds=elapsed,
         device_messages=messages[device],
         vlan_messages=sum(messages[upper] for upper in uppers),
         most_for_one_vlan=max((messages[upper] for upper in uppers), default=0),
-        left_down=sum(not running.get(ifindex, True) for ifindex in {device, *uppers}),
+        left_down=left_down,
     )
     ip(["link delete runaway"])
     return storm
