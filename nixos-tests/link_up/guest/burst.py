@@ -6,11 +6,12 @@ from functools import partial
 from typing import TypedDict
 
 from netproof.guest import tracing
+from netproof.guest.bystander import beside, keep_taking_rtnl
 from netproof.guest.rtnetlink import Event
 
 from . import vlans
-from .bystanders import beside, count_link_messages, keep_taking_rtnl
 from .linkwatch import NIC, Linkwatch, dummy, set_cable
+from .listener import count_link_messages
 
 _ETH_P_EXPERIMENTAL = 0x88B5
 

@@ -44,7 +44,8 @@ def _table(scenario: str, runs: list[Run]) -> list[str]:
     for name, either in (stock | patched).items():
         before, after = stock.get(name), patched.get(name)
         gain = ratio(before["samples"], after["samples"]) if before and after else "-"
-        rows.append([f"  {name}", _cell(before), _cell(after), gain, str(len(either["samples"]))])
+        label = f"  {name}{' *' if either['clock'] == 'instructions' else ''}"
+        rows.append([label, _cell(before), _cell(after), gain, str(len(either["samples"]))])
     return _align(rows)
 
 
@@ -69,6 +70,8 @@ def render(results: Results) -> str:
         lines.append("")
     host = results["host"]
     lines.append("Medians of n samples; less is better. Times are wall-clock, read in the guest.")
+    if any(m["clock"] == "instructions" for run in results["runs"] for m in run["measurements"]):
+        lines.append("* Instruction clock instead: one emulated guest, 1 ns for each instruction.")
     lines.append(f"Platform: {results['platform']}, on {host['cores']} cores of {host['cpu']}.")
     lines += [
         f"NOT THE LOCKED PACKAGE: {drift['package']} is {drift['used']}, not {drift['locked']}."

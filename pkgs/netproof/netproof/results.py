@@ -14,7 +14,7 @@ RUN_FILE = "run.json"
 class Measurement(TypedDict):
     name: str
     unit: str
-    clock: Literal["wall", "none"]
+    clock: Literal["wall", "instructions", "none"]
     samples: list[float]
 
 
@@ -64,7 +64,10 @@ class Results(TypedDict):
 
 
 def durations(name: str, seconds: Iterable[float]) -> Measurement:
-    """Record times that a guest read from its monotonic clock."""
+    """Record times that a guest read from its monotonic clock.
+
+    The harness corrects `clock` if the guest was counting instructions.
+    """
     return Measurement(name=name, unit="ms", clock="wall", samples=[s * 1000 for s in seconds])
 
 

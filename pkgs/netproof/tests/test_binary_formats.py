@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from netproof.errors import NetproofError
-from netproof.guest import rtnetlink
+from netproof.guest import netlink, rtnetlink
 from netproof.harness import build_id
 
 
@@ -78,3 +78,25 @@ def test_link_events_are_read_in_order_without_the_bridges_copies(messages):
 def test_a_broken_message_is_an_error(data):
     with pytest.raises(ValueError, match="netlink message"):
         list(rtnetlink.parse_events(data, 0))
+
+
+attribute_sets = st.dictionaries(st.integers(0, 0x3FFF), st.binary())
+
+
+@given(st.lists(attribute_sets))
+def test_attributes_come_back_from_their_own_message(sets):
+    bodies = [b"".join(netlink.attribute(*each) for each in one.items()) for one in sets]
+    data = b"".join(netlink.message(16, body) for body in bodies)
+    payloads = [netlink.payload(data, offset) for _, offset in netlink.split_messages(data)]
+    assert [netlink.parse_attributes(payload) for payload in payloads] == sets
+
+
+def test_a_nested_attribute_is_found_by_its_plain_type():
+    inner = netlink.text(1, "veth")
+    assert netlink.parse_attributes(netlink.nested(18, inner)) == {18: inner}
+
+
+@pytest.mark.parametrize("data", [bytes(4), netlink.attribute(1, b"1234")[:-1]])
+def test_a_broken_attribute_is_an_error(data):
+    with pytest.raises(ValueError, match="netlink attribute"):
+        netlink.parse_attributes(data)

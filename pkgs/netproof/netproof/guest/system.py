@@ -15,6 +15,11 @@ def run(*command: str) -> None:
     subprocess.run(command, check=True, stdout=sys.stderr)
 
 
+def output(command: str) -> str:
+    """Run a command of plain words."""
+    return subprocess.run(command.split(), check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
 def ip(commands: Iterable[str]) -> None:
     """Run ip commands. ip polls each link that it names: never use it in a trial."""
     script = "".join(f"{command}\n" for command in commands)

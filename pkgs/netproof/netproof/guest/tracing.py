@@ -1,13 +1,33 @@
 """Counts what the kernel does. A probe that cannot attach raises OSError."""
 
+import itertools
 import os
 import re
-from collections.abc import Iterator
+import time
+from bisect import bisect
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from typing import NamedTuple
 
 from netproof.guest.system import read, run, write
 
 TRACEFS = "/sys/kernel/tracing"
+
+_TRACED_CALL = re.compile(r"-(\d+) +\[\d+\] \S+ +([\d.]+): (\w+)_\d+_\d+: \(")
+_probe_numbers = itertools.count()
+
+
+class Probe(NamedTuple):
+    function: str
+    fields: str = ""
+    condition: str = ""
+    on_return: bool = False
+
+
+class Call(NamedTuple):
+    time: float
+    pid: int
+    function: str
 
 
 class Counter:
@@ -48,11 +68,64 @@ def count_events(event: str, condition: str = "") -> Iterator[Counter]:
 
 
 @contextmanager
+def _probe(probe: Probe) -> Iterator[str]:
+    """Attach a kprobe, and yield the name of its event."""
+    _mount_tracefs()
+    event = f"netproof/{probe.function}_{os.getpid()}_{next(_probe_numbers)}"
+    kind = "r" if probe.on_return else "p"
+    write(f"{TRACEFS}/kprobe_events", f"{kind}:{event} {probe.function} {probe.fields}")
+    try:
+        yield event
+    finally:
+        write(f"{TRACEFS}/kprobe_events", f"-:{event}")
+
+
+@contextmanager
 def count_calls(function: str, fields: str = "", condition: str = "") -> Iterator[Counter]:
     """Count a function's calls. `fields`, such as "delay=$arg4", serve the condition."""
-    _mount_tracefs()
-    event = f"netproof/{function}"
+    with _probe(Probe(function, fields)) as event, count_events(event, condition) as counter:
+        yield counter
+
+
+def parse_calls(trace: str) -> list[Call]:
+    if re.search(r"entries-written: (\d+)/(?!\1\b)", trace):
+        raise OSError("the trace buffer overflowed")
+    return [Call(float(when), int(pid), name) for pid, when, name in _TRACED_CALL.findall(trace)]
+
+
+@contextmanager
+def record_calls(*functions: str | Probe) -> Iterator[list[Call]]:
+    """Afterwards, the list holds the calls in order, with times of the monotonic clock."""
+    probes = [Probe(each) if isinstance(each, str) else each for each in functions]
+    calls: list[Call] = []
     with ExitStack() as stack:
-        write(f"{TRACEFS}/kprobe_events", f"p:{event} {function} {fields}")
-        stack.callback(write, f"{TRACEFS}/kprobe_events", f"-:{event}")
-        yield stack.enter_context(count_events(event, condition))
+        events = [stack.enter_context(_probe(probe)) for probe in probes]
+        instance = f"{TRACEFS}/instances/netproof_{os.getpid()}_{next(_probe_numbers)}"
+        os.mkdir(instance)
+        stack.callback(os.rmdir, instance)
+        write(f"{instance}/trace_clock", "mono")
+        for probe, event in zip(probes, events, strict=True):
+            if probe.condition:
+                write(f"{instance}/events/{event}/filter", probe.condition)
+            write(f"{instance}/events/{event}/enable", "1")
+        yield calls
+        write(f"{instance}/tracing_on", "0")
+        calls += parse_calls(read(f"{instance}/trace"))
+
+
+def quickest_call(function: str, action: Callable[[], object], tries: int = 9) -> float:
+    """Return the least time that the action spent in a function, which must not recurse.
+
+    The least, since an interrupt can only add to it. Meant for the instruction clock.
+    """
+    condition = f"common_pid == {os.getpid()}"
+    probes = (Probe(function, "", condition, on_return) for on_return in (False, True))
+    starts = []
+    with record_calls(*probes) as calls:
+        for _ in range(tries):
+            starts.append(time.monotonic())
+            action()
+    spent = [0.0] * tries
+    for entry, leave in zip(calls[::2], calls[1::2], strict=True):
+        spent[bisect(starts, entry.time) - 1] += leave.time - entry.time
+    return min(spent)

@@ -11,6 +11,7 @@ OVERRIDE = "NETPROOF_ACCELERATOR"
 
 # Emulating the vector units of `-cpu max` is slower than doing without them.
 QEMU_OPTIONS = {"kvm": "-machine accel=kvm -cpu max", "tcg": "-machine accel=tcg -cpu qemu64"}
+INSTRUCTION_CLOCK_OPTIONS = f"{QEMU_OPTIONS['tcg']} -icount shift=0,sleep=off"
 
 
 class Choice(NamedTuple):

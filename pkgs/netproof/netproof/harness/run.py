@@ -4,6 +4,7 @@ import hashlib
 import importlib
 import json
 import os
+import shlex
 import time
 import traceback
 from collections.abc import Iterator, Sequence
@@ -15,10 +16,10 @@ from netproof.harness import accelerator, boot, build_id
 from netproof.harness.machine import Machine
 from netproof.harness.node import Node
 from netproof.harness.plan import Plan
-from netproof.harness.scenario import Benchmarks, Checks
+from netproof.harness.scenario import Benchmarks, Checks, Steps
 from netproof.harness.watchdog import watched
 from netproof.loader import PACKAGE, load_scenario_package
-from netproof.results import RUN_FILE, KernelRecord, Run, write_json
+from netproof.results import RUN_FILE, Boot, KernelRecord, Run, write_json
 
 # Set to "bench" to measure. A derivation never sees it, so it always checks.
 MODE = "NETPROOF_MODE"
@@ -37,8 +38,7 @@ def run_scenario(plan_file: str, machines: Sequence[Machine], out_dir: Path) -> 
             session.check(importlib.import_module(f"{PACKAGE}.checks").checks)
     finally:
         session.save_consoles()
-    for machine in machines:
-        machine.crash()
+    session.end_guests()
 
 
 def claimed_proofs(plan: Plan, checks: Checks) -> set[str]:
@@ -63,12 +63,14 @@ class _Session:
         self._machines = machines
         self._out_dir = out_dir
         self._started: list[Machine] = []
+        self._solo = False
+        self._users_qemu_options = os.environ.get("QEMU_OPTS", "")
         self._nodes = {m.name: Node(m, plan["nics"][m.name], plan["folder"]) for m in machines}
 
     def check(self, checks: Checks) -> None:
         claimed = claimed_proofs(self._plan, checks)
-        record = self._boot()
-        for name, step in checks.steps.items():
+        record = self._boot(checks)
+        for name, step in self._in_turn(checks, record):
             started = time.monotonic()
             try:
                 with self._step(name):
@@ -85,42 +87,75 @@ class _Session:
             raise NetproofError(f"failed: {', '.join(failed)}")
 
     def measure(self, benchmarks: Benchmarks) -> None:
-        record = self._boot()
-        for name, step in benchmarks.steps.items():
+        record = self._boot(benchmarks)
+        for name, step in self._in_turn(benchmarks, record):
             self._log(f"measuring {name}")
             with self._step(name):
                 for measurement in step(self._nodes):
                     self._log(f"  {measurement['name']}")
+                    if self._solo and measurement["clock"] == "wall":
+                        measurement["clock"] = "instructions"
                     record["measurements"].append(measurement)
                     self._save(record)
 
     def save_consoles(self) -> None:
+        suffix = ".solo.console.log" if self._solo else ".console.log"
         for machine in self._started:
-            (self._out_dir / f"{machine.name}.console.log").write_text(machine.get_console_log())
+            (self._out_dir / f"{machine.name}{suffix}").write_text(machine.get_console_log())
 
-    def _boot(self) -> Run:
-        plan, kernel = self._plan, self._plan["kernel"]
-        image = Path(kernel["image"]).read_bytes()
-        identity = build_id.from_image(image)
-        choice = accelerator.choose(plan["qemu"], kernel["image"])
-        self._log(f"accelerator: {choice.name} ({choice.reason})")
-        options = accelerator.QEMU_OPTIONS[choice.name]
-        os.environ["QEMU_OPTS"] = f"{options} {os.environ.get('QEMU_OPTS', '')}"
+    def end_guests(self) -> None:
+        for machine in self._machines:
+            machine.crash()
 
+    def _in_turn[Step](self, steps: Steps[Step], record: Run) -> Iterator[tuple[str, Step]]:
+        """Yield each step once the guests that it needs are running."""
+        for position, named_step in enumerate(steps.steps.items()):
+            if steps.solo and steps.solo[1] == position:
+                self._go_solo(steps.solo[0], record)
+            yield named_step
+
+    def _go_solo(self, name: str, record: Run) -> None:
+        self.save_consoles()
+        self.end_guests()
+        self._started = []
+        self._solo = True
+        self._machines = [machine for machine in self._machines if machine.name == name]
+        self._nodes = {name: self._nodes[name]}
+        self._log(f"{name} goes on alone, on the instruction clock")
+        options, identity = accelerator.INSTRUCTION_CLOCK_OPTIONS, record["kernel"]["build_id"]
+        record["boots"] += self._start_guests("tcg", options, identity)
+
+    def _start_guests(self, accelerator_name: str, options: str, identity: str) -> list[Boot]:
+        os.environ["QEMU_OPTS"] = f"{options} {self._users_qemu_options}"
         boots = []
         for machine in self._machines:
             self._started.append(machine)
-            boots.append(boot.boot(machine, plan["boot_seconds"]))
+            boots.append(boot.boot(machine, self._plan["boot_seconds"]))
             retried = ", on the second try" if boots[-1]["stalls"] else ""
             self._log(f"{machine.name} answered after {boots[-1]['seconds']:.1f} s{retried}")
 
         with self._step("preparing the guests"):
             for machine in self._machines:
                 boot.confirm_kernel(machine, identity)
-                boot.confirm_accelerator(machine, choice.name)
+                boot.confirm_accelerator(machine, accelerator_name)
                 boot.confirm_isolation(machine)
-                self._nodes[machine.name].run_outside(plan["settle"])
+                self._nodes[machine.name].run_outside(self._plan["settle"])
                 self._nodes[machine.name].claim_nics()
+        return boots
+
+    def _boot[Step](self, steps: Steps[Step]) -> Run:
+        plan, kernel = self._plan, self._plan["kernel"]
+        if steps.solo and steps.solo[0] not in self._nodes:
+            raise NetproofError(
+                f"the instruction clock is wanted on {steps.solo[0]}, but the nodes are: "
+                + ", ".join(self._nodes)
+            )
+        image = Path(kernel["image"]).read_bytes()
+        identity = build_id.from_image(image)
+        choice = accelerator.choose(plan["qemu"], kernel["image"])
+        self._log(f"accelerator: {choice.name} ({choice.reason})")
+        boots = self._start_guests(choice.name, accelerator.QEMU_OPTIONS[choice.name], identity)
+        with self._step("reading the kernel's release"):
             first = self._nodes[self._machines[0].name]
             release, clocksource = first.run_outside(f"uname -r; cat {CLOCKSOURCE}").split()
         self._log(f"every node runs Linux {release}, build ID {identity}")
@@ -153,7 +188,7 @@ class _Session:
         """Wait until each console has caught up, so that no late report is missed."""
         marker = f"end of {step}."
         for machine in self._machines:
-            self._nodes[machine.name].run_outside(f"echo '<3>{marker}' >/dev/kmsg")
+            self._nodes[machine.name].run_outside(f"echo {shlex.quote(f'<3>{marker}')} >/dev/kmsg")
             while marker not in machine.get_console_log():
                 time.sleep(0.02)
 

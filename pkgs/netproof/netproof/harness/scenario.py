@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 
+from netproof.errors import NetproofError
 from netproof.harness.node import Node
 from netproof.results import Measurement
 
@@ -11,11 +12,28 @@ type Proof = Callable[[Nodes, bool], None]
 type Benchmark = Callable[[Nodes], Iterable[Measurement]]
 
 
-class Checks:
+class Steps[Step]:
+    def __init__(self) -> None:
+        self.steps: dict[str, Step] = {}
+        # The node that goes on alone, and how many steps come before that.
+        self.solo: tuple[str, int] | None = None
+
+    def use_instruction_clock(self, node: str) -> None:
+        """Run the steps below on a fresh boot of this node alone.
+
+        Its clocks then advance by a nanosecond for each instruction, whatever
+        the host is doing, and skip ahead while it is idle.
+        """
+        if self.solo:
+            raise NetproofError(f"the instruction clock is already in use, on {self.solo[0]}")
+        self.solo = node, len(self.steps)
+
+
+class Checks(Steps[Proof]):
     """A scenario's checks.py has one, named `checks`. They run in the order written."""
 
     def __init__(self) -> None:
-        self.steps: dict[str, Proof] = {}
+        super().__init__()
         self.proofs: set[str] = set()
 
     def guard(self, function: Guard) -> Guard:
@@ -34,11 +52,8 @@ class Checks:
         return function
 
 
-class Benchmarks:
+class Benchmarks(Steps[Benchmark]):
     """A scenario's benchmarks.py has one, named `benchmarks`."""
-
-    def __init__(self) -> None:
-        self.steps: dict[str, Benchmark] = {}
 
     def add(self, function: Benchmark) -> Benchmark:
         self.steps[function.__name__] = function

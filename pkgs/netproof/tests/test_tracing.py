@@ -1,0 +1,37 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from netproof.guest.tracing import Call, parse_calls
+
+TASKS = ["kworker/u8:1", "python3", "<idle>", "Web Content", "a-1"]
+FUNCTIONS = ["__rtnl_unlock", "fib6_ifdown", "crc_32"]
+calls = st.tuples(
+    st.sampled_from(TASKS),
+    st.integers(0, 4194304),
+    st.integers(0, 10**11),
+    st.sampled_from(FUNCTIONS),
+    st.sampled_from(["{}+0x0/0x70) kind=4", "caller+0x5/0x9 <- {})"]),
+)
+
+
+def trace(lines, written):
+    header = f"# tracer: nop\n# entries-in-buffer/entries-written: {len(lines)}/{written}   #P:2\n"
+    return header + "".join(
+        f"{task:>16}-{pid:<7} [001] ..... {microseconds / 1e6:12.6f}:"
+        f" {function}_87_3: ({place.format(function)}\n"
+        for task, pid, microseconds, function, place in lines
+    )
+
+
+@given(st.lists(calls))
+def test_calls_are_read_in_order(lines):
+    assert parse_calls(trace(lines, len(lines))) == [
+        Call(microseconds / 1e6, pid, function) for _, pid, microseconds, function, _ in lines
+    ]
+
+
+@given(st.lists(calls), st.integers(1, 1000))
+def test_lost_calls_are_an_error(lines, lost):
+    with pytest.raises(OSError, match="overflowed"):
+        parse_calls(trace(lines, len(lines) + lost))
