@@ -76,6 +76,7 @@ in
         pkgs.ethtool
         pkgs.iperf3
         pkgs.netperf
+        pkgs.nftables
       ];
     };
 }

@@ -1,0 +1,57 @@
+"""What a teardown costs, and how long it keeps others waiting."""
+
+from collections.abc import Iterator
+
+from netproof.harness.scenario import Benchmarks, Nodes
+from netproof.results import Measurement, counts, durations
+
+from .guest import churn, timing
+from .guest.containers import Kind
+from .setups import ensure_host
+
+benchmarks = Benchmarks()
+
+MANY = 1000
+WALL_SAMPLES = 3
+# Samples by fleet size. Small fleets mostly wait for RCU, which moves in steps of a tick.
+SAMPLES = {1: 15, 100: 5, MANY: 1}
+
+
+def waits(nodes: Nodes, label: str, samples: int) -> Iterator[Measurement]:
+    seen = [nodes["dut"].call(timing.waits, MANY, "peer" in nodes) for _ in range(samples)]
+    name = f"1,000 containers, {label}:"
+    yield durations(f"{name} teardown", (each["seconds_to_end"] for each in seen))
+    yield durations(f"{name} longest RTNL wait", (each["longest_rtnl_wait"] for each in seen))
+    yield durations(f"{name} slowest start", (each["slowest_start"] for each in seen))
+
+
+@benchmarks.add
+def busy_host(nodes: Nodes) -> Iterator[Measurement]:
+    ensure_host(nodes)
+    yield from waits(nodes, "with traffic", WALL_SAMPLES)
+
+
+benchmarks.use_instruction_clock("dut")
+
+
+@benchmarks.add
+def quiet_host(nodes: Nodes) -> Iterator[Measurement]:
+    """Small fleets come first, since the kernel's hash tables never shrink."""
+    ensure_host(nodes)
+    kinds: tuple[Kind, ...] = ("empty", "container")
+    for kind in kinds:
+        for count, samples in SAMPLES.items():
+            lives = nodes["dut"].call(timing.lives, kind, count, samples)
+            name = f"{count:,} {kind}{'s' if kind == 'container' and count > 1 else ''}:"
+            yield durations(f"{name} teardown", (each["seconds_to_end"] for each in lives))
+            yield durations(f"{name} creation", (each["seconds_to_start"] for each in lives))
+        yield counts(f"{name} memory of each", "KiB", (each["bytes_each"] / 1024 for each in lives))
+        rate = nodes["dut"].call(churn.churn, kind, MANY // 2)
+        yield durations(f"{kind} churn: time for each", [rate["seconds_per_namespace"]])
+        yield counts(f"{kind} churn: largest backlog", "netns", [rate["largest_backlog"]])
+
+
+@benchmarks.add
+def bystanders(nodes: Nodes) -> Iterator[Measurement]:
+    ensure_host(nodes)
+    yield from waits(nodes, "with bystanders", 1)

@@ -1,0 +1,266 @@
+"""Counts and order. Nothing here depends on how fast the machine is."""
+
+from functools import cache
+
+from netproof.harness.node import Node
+from netproof.harness.scenario import Checks, Nodes
+
+from . import unchanged
+from .guest import churn, counts, inventory, mass, scans, tangles
+from .guest.containers import Kind
+from .guest.counts import BY_CLEANUP
+from .setups import ensure_host, fleet_sizes
+
+checks = Checks()
+
+# The patched kernel's slice, for a batch of up to 1,024 namespaces.
+SLICE = 16
+# Loopback and both ends of the veth.
+DEVICES_PER_CONTAINER = 3
+ADDRESS_BUCKETS = 256
+GRACE_PERIOD = "synchronize_rcu_expedited"
+# Of a cache's growth while the namespaces lived, this share may be left.
+SLAB_TOLERANCE = 0.05
+
+# What a listener on the host hears about a dying container's port, on the stock kernel.
+PORT_STORY = [
+    "new link down enslaved promiscuous",
+    "del ipv6 route /64",
+    "del ipv6 route /128",
+    "del ipv6 route /8",
+    "del ipv6 address /64",
+    "new bridge link down enslaved disabled",
+    "del bridge neighbour learnt",
+    "del ipv4 netconf",
+    "del ipv6 netconf",
+    "new bridge link down enslaved disabled",
+    "del bridge link down enslaved",
+    "del bridge neighbour permanent vlan",
+    "del bridge neighbour permanent",
+    "del link down",
+]
+
+
+@cache
+def observed(dut: Node, kind: Kind, count: int) -> mass.Observations:
+    return dut.call(mass.tear_down, kind, count)
+
+
+def assert_nothing_is_left(seen: mass.Observations, kind: Kind, count: int) -> None:
+    before, peak, after = seen["before"], seen["peak"], seen["after"]
+    ports = count if kind == "container" else 0
+    for name in ("host devices", "host conntrack entries"):
+        assert peak[name] >= before[name] + ports, (name, before, peak)
+        assert after[name] == before[name], (name, before, after)
+    for name in inventory.SLAB_CACHES if kind == "container" else inventory.CACHES_OF_ANY_NAMESPACE:
+        growth = peak[name] - before[name]
+        assert growth >= count * (1 - SLAB_TOLERANCE), (name, before, peak)
+        assert after[name] - before[name] <= growth * SLAB_TOLERANCE, (name, before, peak, after)
+
+
+def assert_survivors_lost_nothing(seen: mass.Observations) -> None:
+    before, after = seen["survivors_before"], seen["survivors_after"]
+    assert before["connections"].keys() == after["connections"].keys(), (before, after)
+    for name in ("neighbours", "routes", "flows"):
+        assert before[name], f"the survivors had no {name}"
+        assert not (lost := set(before[name]) - set(after[name])), f"lost {name}: {lost}"
+    assert seen["pings_kept"] >= seen["peak"]["host conntrack entries"], seen["pings_kept"]
+    assert not seen["survivors_deletions"], seen["survivors_deletions"]
+
+
+def assert_clean_teardown(nodes: Nodes, kind: Kind, count: int) -> None:
+    ensure_host(nodes)
+    seen = observed(nodes["dut"], kind, count)
+    assert_nothing_is_left(seen, kind, count)
+    assert_survivors_lost_nothing(seen)
+    if kind == "container":
+        stories = [tuple(each) for each in seen["port_stories"]]
+        assert stories == [(PORT_STORY, count)], stories
+        assert seen["nsids_deleted"] == count, seen["nsids_deleted"]
+
+
+def count_for_few(nodes: Nodes, function: str, condition: str = BY_CLEANUP) -> counts.Count:
+    ensure_host(nodes)
+    return nodes["dut"].call(
+        counts.during_teardown, function, "container", fleet_sizes(nodes).few, condition=condition
+    )
+
+
+def extra_grace_periods(nodes: Nodes, command: str, *, state: str) -> int:
+    """Return how many more an ip command takes for a bridge port than for a plain device."""
+    ensure_host(nodes)
+    dut, waits = nodes["dut"], []
+    for master in ("", "master br0"):
+        dut.run(f"ip link add port {state} {master} type dummy")
+        waits.append(dut.call(counts.during_commands, GRACE_PERIOD, [command]))
+        dut.run("ip link delete port 2>/dev/null || true")
+    assert waits[0] > 0, waits
+    return waits[1] - waits[0]
+
+
+@checks.guard
+def few_empty_namespaces_end_cleanly(nodes: Nodes) -> None:
+    assert_clean_teardown(nodes, "empty", fleet_sizes(nodes).few)
+
+
+@checks.guard
+def few_containers_end_cleanly(nodes: Nodes) -> None:
+    assert_clean_teardown(nodes, "container", fleet_sizes(nodes).few)
+
+
+@checks.proof
+def conntrack_is_walked_once_per_batch(nodes: Nodes, patched: bool) -> None:
+    few = fleet_sizes(nodes).few
+    walks = count_for_few(nodes, "nf_ct_iterate_cleanup")
+    if patched:
+        # An entry that a packet still holds costs another walk.
+        assert 0 < walks["calls"] <= 2 * walks["batches"] < few / 2, walks
+    else:
+        assert walks["calls"] >= few, walks
+
+
+@checks.proof
+def ports_start_no_masquerade_walk(nodes: Nodes, patched: bool) -> None:
+    walks = count_for_few(nodes, "iterate_cleanup_work", condition="")
+    # Stock drops a request for a walk while more than 16 are waiting.
+    assert walks["calls"] == 0 if patched else walks["calls"] > 16, walks
+
+
+@checks.proof
+def a_device_visits_only_its_own_ipv6_routes(nodes: Nodes, patched: bool) -> None:
+    few = fleet_sizes(nodes).few
+    visits = count_for_few(nodes, "fib6_ifdown")
+    # A container and its port have about a dozen routes.
+    assert few <= visits["calls"] <= 15 * few if patched else visits["calls"] > few**2, visits
+
+
+@checks.proof
+def a_port_leaves_the_other_ports_alone(nodes: Nodes, patched: bool) -> None:
+    restarts = count_for_few(nodes, "br_multicast_enable_port")["calls"]
+    assert restarts == 0 if patched else restarts > 10 * fleet_sizes(nodes).few, restarts
+    commands = ["link add control up master br0 type dummy", "link delete control"]
+    assert nodes["dut"].call(counts.during_commands, "br_multicast_enable_port", commands) > 0
+
+
+@checks.proof
+def closing_a_port_waits_for_no_vlans(nodes: Nodes, patched: bool) -> None:
+    extra = extra_grace_periods(nodes, "link set port down", state="up")
+    assert extra == (0 if patched else 1), extra
+
+
+@checks.proof
+def deleting_a_port_waits_once(nodes: Nodes, patched: bool) -> None:
+    extra = extra_grace_periods(nodes, "link delete port", state="down")
+    assert extra == (1 if patched else 2), extra
+
+
+@checks.proof
+def a_container_costs_one_grace_period(nodes: Nodes, patched: bool) -> None:
+    few = fleet_sizes(nodes).few
+    waits = count_for_few(nodes, GRACE_PERIOD)
+    assert few <= waits["calls"] < 2 * few if patched else waits["calls"] >= 3 * few, waits
+
+
+@checks.proof
+def nsids_are_not_searched_per_namespace(nodes: Nodes, patched: bool) -> None:
+    """The host has an id for each living container, and net_eq_idr() compares one."""
+    few = fleet_sizes(nodes).few
+    ensure_host(nodes)
+    dut = nodes["dut"]
+    compared = dut.call(
+        counts.during_teardown, "net_eq_idr", "empty", few, condition=BY_CLEANUP, living=few
+    )
+    assert compared["calls"] < few if patched else compared["calls"] >= few**2, compared
+    commands = ["link add control type veth peer name control netns 1", "link delete control"]
+    assert dut.call(counts.during_commands, "net_eq_idr", commands) > 0
+
+
+@checks.proof
+def empty_address_buckets_are_not_locked(nodes: Nodes, patched: bool) -> None:
+    locks = nodes["dut"].call(counts.locks_to_close_loopback)
+    assert 0 < locks < ADDRESS_BUCKETS if patched else locks > ADDRESS_BUCKETS, locks
+
+
+@checks.proof
+def a_veth_registers_no_spare_queue(nodes: Nodes, patched: bool) -> None:
+    uevents = nodes["dut"].call(counts.uevents_for_a_veth)
+    # Each end adds itself and two queues. On stock it adds and removes two per further CPU.
+    assert uevents == (6 if patched else 14), uevents
+
+
+@checks.guard
+def dead_namespaces_send_no_uevents(nodes: Nodes) -> None:
+    """netdev_uevent() fills in a device's uevent, unless that is suppressed."""
+    dut = nodes["dut"]
+    built = dut.call(counts.during_teardown, "netdev_uevent", "empty", fleet_sizes(nodes).few)
+    assert built["calls"] == 0, built
+    dut.run("ip link add control type bridge")
+    assert dut.call(counts.during_commands, "netdev_uevent", ["link delete control"]) > 0
+
+
+@checks.guard
+def many_empty_namespaces_end_cleanly(nodes: Nodes) -> None:
+    assert_clean_teardown(nodes, "empty", fleet_sizes(nodes).many)
+
+
+@checks.guard
+def many_containers_end_cleanly(nodes: Nodes) -> None:
+    assert_clean_teardown(nodes, "container", fleet_sizes(nodes).many)
+
+
+@checks.proof
+def rtnl_is_released_between_slices(nodes: Nodes, patched: bool) -> None:
+    few, many = fleet_sizes(nodes)
+    ensure_host(nodes)
+    seen = observed(nodes["dut"], "container", many)
+    devices = seen["most_devices_in_one_hold"]
+    bridges = nodes["dut"].call(tangles.largest_hold_with_bridges, 3 * few)
+    if patched:
+        assert (devices, bridges) == (DEVICES_PER_CONTAINER * SLICE, 2 * SLICE), (devices, bridges)
+        # A start takes RTNL some twenty times, so it needs more slices than that.
+        if many >= 50 * SLICE:
+            assert seen["started_in_between"] > 0, "no container started during the teardown"
+    else:
+        assert devices >= many and bridges >= few, (devices, bridges)
+
+
+@checks.guard
+def the_backlog_stays_bounded_under_churn(nodes: Nodes) -> None:
+    few, many = fleet_sizes(nodes)
+    ensure_host(nodes)
+    cases: tuple[tuple[Kind, int], ...] = ("empty", 2 * many), ("container", 3 * few)
+    for kind, count in cases:
+        backlog = nodes["dut"].call(churn.churn, kind, count)["largest_backlog"]
+        assert 0 < backlog <= count / 3, (kind, count, backlog)
+
+
+for guard in unchanged.GUARDS:
+    checks.guard(guard)
+
+
+@checks.guard
+def tangled_namespaces_end_cleanly(nodes: Nodes) -> None:
+    """Comes last, since it gives the NIC away."""
+    seen = nodes["dut"].call(tangles.untangle, 3 * SLICE)
+    assert seen["devices_unregistered"] == seen["devices_made"] == 7 * 3 * SLICE, seen
+    assert seen["nic_returned"], seen
+
+
+checks.use_instruction_clock("dut")
+
+
+def assert_scan(cost: scans.Cost, *, skipped: bool) -> None:
+    assert cost["control"] > 0, cost
+    ratio = cost["loaded"] / cost["control"]
+    # The trace counts whole microseconds, and the control takes only two or three.
+    assert ratio < 5 if skipped else ratio > 15, cost
+
+
+@checks.proof
+def a_device_visits_only_its_own_neighbours(nodes: Nodes, patched: bool) -> None:
+    assert_scan(nodes["dut"].call(scans.neighbour_flush, 5000), skipped=patched)
+
+
+@checks.proof
+def a_device_without_vlans_skips_the_vlan_walk(nodes: Nodes, patched: bool) -> None:
+    assert_scan(nodes["dut"].call(scans.vlan_walk), skipped=patched)

@@ -1,0 +1,80 @@
+"""Counts the work that the kernel does for a teardown."""
+
+import os
+from typing import TypedDict
+
+from netproof.guest import netlink, tracing
+from netproof.guest.rtnetlink import Links
+from netproof.guest.system import ip
+
+from .containers import Fleet, Kind
+from .plumbing import LOOPBACK
+from .reaper import let_settle, reaping
+
+NETLINK_KOBJECT_UEVENT = 15
+# The worker that runs cleanup_net() is unbound, and those are named kworker/uN.
+BY_CLEANUP = 'comm ~ "kworker/u*"'
+REMOVAL = "netdev_unregister_kobject"
+HOLD_PROBES = (
+    tracing.Probe(REMOVAL, condition=BY_CLEANUP),
+    tracing.Probe("__rtnl_unlock", condition=BY_CLEANUP),
+)
+
+
+class Count(TypedDict):
+    calls: int
+    batches: int
+
+
+def largest_hold(calls: list[tracing.Call]) -> int:
+    """Return the most devices that were unregistered between two releases of RTNL."""
+    largest = devices = 0
+    for call in calls:
+        devices = devices + 1 if call.function == REMOVAL else 0
+        largest = max(largest, devices)
+    return largest
+
+
+def during_teardown(
+    function: str, kind: Kind, count: int, *, condition: str = "", living: int = 0
+) -> Count:
+    """Count a function's calls while `count` namespaces end beside `living` containers."""
+    with reaping() as reaper:
+        fleet = Fleet(kind, range(count))
+        staying = Fleet("container", range(count, count + living))
+        let_settle()
+        with (
+            tracing.count_calls("cleanup_net") as batches,
+            tracing.count_calls(function, condition=condition) as calls,
+        ):
+            reaper.destroy(fleet)
+            result = Count(calls=calls.hits, batches=batches.hits)
+        reaper.release(staying)
+    return result
+
+
+def during_commands(function: str, commands: list[str]) -> int:
+    """Count the calls that ip itself causes."""
+    with tracing.count_calls(function, condition='comm == "ip"') as counter:
+        ip(commands)
+        return counter.hits
+
+
+def locks_to_close_loopback() -> int:
+    """The fewest of three tries, since a softirq's locks count too."""
+    os.unshare(os.CLONE_NEWNET)
+    links, tries = Links(), []
+    for _ in range(3):
+        links.set_up(LOOPBACK, up=True)
+        own = f"common_pid == {os.getpid()}"
+        with tracing.count_calls("_raw_spin_lock_bh", condition=own) as locks:
+            links.set_up(LOOPBACK, up=False)
+            tries.append(locks.hits)
+    return min(tries)
+
+
+def uevents_for_a_veth() -> int:
+    os.unshare(os.CLONE_NEWNET)
+    with netlink.subscribe(NETLINK_KOBJECT_UEVENT, 1) as listener:
+        ip(["link add pair type veth"])
+        return sum(b"/devices/virtual/net/" in uevent for uevent in netlink.unread(listener))

@@ -1,0 +1,45 @@
+"""What the kernel has allocated, to tell whether a teardown left anything behind."""
+
+import re
+import socket
+import time
+
+from netproof.guest.system import read, write
+
+from . import host, netfilter
+from .containers import Fleet
+from .reaper import Reaper
+
+CACHES_OF_ANY_NAMESPACE = "net_namespace", "kernfs_node_cache", "proc_dir_entry"
+SLAB_CACHES = *CACHES_OF_ANY_NAMESPACE, "nf_conntrack", "net_bridge_fdb_entry", "fib6_node"
+
+
+def _objects(cache: str) -> int:
+    # Free objects on a CPU's own lists count as used until the cache is shrunk.
+    write(f"/sys/kernel/slab/{cache}/shrink", "1")
+    return int(read(f"/sys/kernel/slab/{cache}/objects").split()[0])
+
+
+def pings() -> int:
+    """Count only these entries: those of closed TCP connections expire at times of their own."""
+    return sum("id=" in flow for flow in netfilter.flows())
+
+
+def take() -> dict[str, int]:
+    own = {"host devices": len(socket.if_nameindex()), "host conntrack entries": pings()}
+    return own | {cache: _objects(cache) for cache in SLAB_CACHES}
+
+
+def take_at_rest(reaper: Reaper) -> dict[str, int]:
+    """First drop the host's entries for past pings, as a runtime would."""
+    netfilter.forget_connections(host.PING_MARK)
+    # A namespace's own memory is freed by the next teardown, which also waits for RCU.
+    for _ in range(2):
+        reaper.destroy(Fleet("empty", [0]))
+    return take()
+
+
+def kernel_bytes() -> int:
+    time.sleep(1)
+    sizes = re.findall(r"^(?:Slab|Percpu|VmallocUsed): +(\d+)", read("/proc/meminfo"), re.MULTILINE)
+    return sum(map(int, sizes)) * 1024

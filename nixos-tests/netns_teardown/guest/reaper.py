@@ -1,0 +1,55 @@
+"""Tells when the kernel has finished with dead namespaces."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from netproof.guest import tracing
+
+from .containers import Fleet
+
+# cleanup_net() ends by taking each namespace off its owner's count of UCOUNT_NET_NAMESPACES.
+REAPED = tracing.Probe("dec_ucount", "kind=$arg2:u32", "kind == 4")
+_POLL_SECONDS = 0.05
+# Closed sockets hold their namespace for a grace period, and IPv6 reports its groups twice.
+_QUIET_SECONDS = 1.5
+
+
+class Reaper:
+    def __init__(self, counter: tracing.Counter) -> None:
+        self._counter = counter
+        self._expected = 0
+
+    @property
+    def backlog(self) -> int:
+        return self._expected - self._counter.hits
+
+    def expect(self, count: int) -> None:
+        """Allow for namespaces that another process has released."""
+        self._expected += count
+
+    def release(self, fleet: Fleet) -> None:
+        self.expect(len(fleet))
+        fleet.release()
+
+    def wait(self) -> None:
+        """The harness times out a namespace that never ends."""
+        while self.backlog > 0:
+            time.sleep(_POLL_SECONDS)
+
+    def destroy(self, fleet: Fleet) -> None:
+        self.release(fleet)
+        self.wait()
+
+
+@contextmanager
+def reaping() -> Iterator[Reaper]:
+    with tracing.count_calls(REAPED.function, REAPED.fields, REAPED.condition) as counter:
+        reaper = Reaper(counter)
+        yield reaper
+        reaper.wait()
+
+
+def let_settle() -> None:
+    """Let new namespaces come to rest, so that releasing them ends them all at once."""
+    time.sleep(_QUIET_SECONDS)

@@ -1,0 +1,62 @@
+"""Dying namespaces with devices of their own, and with links into one another."""
+
+import socket
+from typing import TypedDict
+
+from netproof.guest import tracing
+from netproof.guest.system import ROOT_NAMESPACE, ip, network_namespace
+
+from . import host
+from .containers import Fleet
+from .counts import HOLD_PROBES, REMOVAL, largest_hold
+from .reaper import reaping
+
+
+class Untangled(TypedDict):
+    devices_made: int
+    devices_unregistered: int
+    nic_returned: bool
+
+
+def largest_hold_with_bridges(count: int) -> int:
+    """Bridges go in a step of their own, before the other devices."""
+    with tracing.record_calls(*HOLD_PROBES) as calls, reaping() as reaper:
+        fleet = Fleet("empty", range(count))
+        ip(
+            f"link add inner{index} netns {fleet.path(number)} type bridge"
+            for number in range(count)
+            for index in range(2)
+        )
+        reaper.release(fleet)
+    return largest_hold(calls)
+
+
+def untangle(count: int) -> Untangled:
+    """Each namespace has links to two others, far apart. One of them has the host's NIC."""
+    with reaping() as reaper:
+        fleet = Fleet("empty", range(count))
+        for number in range(count):
+            near, far = (fleet.path((number + count * part // 3) % count) for part in (1, 2))
+            with network_namespace(fleet.path(number)):
+                ip(
+                    [
+                        "link add br0 up type bridge",
+                        f"link add out up master br0 type veth peer name in{number} netns {near}",
+                        f"link add vlan{number} link out netns {far} type vlan id 5",
+                        f"link add mac{number} link br0 netns {near} type macvlan",
+                        f"link add vxlan{number} netns {far} type vxlan id 1 dstport 4789",
+                    ]
+                )
+        made = 0
+        for number in range(count):
+            with network_namespace(fleet.path(number)):
+                devices = socket.if_nameindex()
+                ip(f"link set dev {name} up" for _, name in devices)
+            made += len(devices)
+        ip([f"link set {host.NIC} netns {fleet.path(count // 2)} name lent"])
+        with tracing.count_calls(REMOVAL) as unregistered:
+            reaper.destroy(fleet)
+            gone = unregistered.hits
+    with network_namespace(ROOT_NAMESPACE):
+        returned = any(name == "lent" for _, name in socket.if_nameindex())
+    return Untangled(devices_made=made, devices_unregistered=gone, nic_returned=returned)

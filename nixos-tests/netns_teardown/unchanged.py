@@ -1,0 +1,140 @@
+"""Guards for the behaviour around each patch, outside any mass teardown."""
+
+import json
+import shlex
+
+from netproof.harness.scenario import Nodes
+
+from .guest import routes
+
+ROUTE_SEED, ROUTE_STEPS = 3, 50
+
+
+def in_fresh_namespace(nodes: Nodes, script: str) -> list[str]:
+    return nodes["dut"].run(f"unshare -n bash -euo pipefail -c {shlex.quote(script)}").splitlines()
+
+
+def ipv6_routes_follow_their_devices(nodes: Nodes) -> None:
+    trial = nodes["dut"].call(routes.follow_events, ROUTE_SEED, ROUTE_STEPS)
+    assert not trial["mismatches"], trial["mismatches"][0]
+    for event in ("carrier off", "carrier on", "down", "up", "delete"):
+        assert trial["effects"].get(event), f"no {event} changed a route: {trial['effects']}"
+
+
+def neighbours_follow_their_device(nodes: Nodes) -> None:
+    lines = in_fresh_namespace(
+        nodes,
+        """
+        for device in left right; do
+          echo link add $device up type dummy
+          for n in {1..50}; do for entry in "10.0.0.$n nud stale" "fd00::$n nud stale" \
+              "10.0.1.$n nud permanent" "fd00::1:$n nud permanent"; do
+            echo neighbour add $entry lladdr 02:00:00:00:00:01 dev $device
+          done; done
+        done | ip -batch -
+        count() { echo $(for dev in left right; do ip neighbour show dev $dev | wc -l; done); }
+        count
+        ip link set left carrier off; ip link show dev left >/dev/null; count
+        ip link set left down; count
+        ip link set right address 02:00:00:00:00:02; count
+        """,
+    )
+    assert lines == ["200 200", "100 200", "0 200", "0 0"], lines
+
+
+def masqueraded_flows_end_with_their_address(nodes: Nodes) -> None:
+    """Each case has a new device, and waits until its flow is gone."""
+    lines = in_fresh_namespace(
+        nodes,
+        """
+        nft 'table inet t { chain c { type nat hook postrouting priority srcnat; masquerade; }; }'
+        sysctl -q net.netfilter.nf_conntrack_icmp{,v6}_timeout=36000
+        flows() { grep -c icmp /proc/net/nf_conntrack || true; }
+        try() {
+          ip link add out up type dummy
+          ip address add $1 dev out $([[ $1 != *:* ]] || echo nodad)
+          ping -c1 -W0.01 $2 >/dev/null || true
+          flows
+          ip $3
+          until (($(flows) == 0)); do sleep 0.1; done
+          ip link delete out
+        }
+        try 10.9.0.1/24 10.9.0.2 "link set out down"
+        try 10.9.0.1/24 10.9.0.2 "address delete 10.9.0.1/24 dev out"
+        try fd09::1/64 fd09::2 "address delete fd09::1/64 dev out"
+        """,
+    )
+    assert lines == ["1", "1", "1"], lines
+
+
+def a_bridge_has_carrier_until_its_last_port_goes(nodes: Nodes) -> None:
+    lines = in_fresh_namespace(
+        nodes,
+        """
+        ip link add br0 up type bridge
+        for port in left right; do ip link add $port up master br0 type dummy; done
+        ip -json link show dev br0
+        for port in left right; do ip link set $port down; ip -json link show dev br0; done
+        """,
+    )
+    carrier = ["LOWER_UP" in json.loads(line)[0]["flags"] for line in lines]
+    assert carrier == [True, True, False], lines
+
+
+def spanning_tree_still_fails_over(nodes: Nodes) -> None:
+    (line,) = in_fresh_namespace(
+        nodes,
+        """
+        ip link add root up type bridge stp_state 1 priority 0
+        ip link add leaf up type bridge stp_state 1
+        for n in 1 2; do
+          ip link add root$n up master root type veth peer name leaf$n
+          ip link set leaf$n up master leaf
+        done
+        until [[ $(bridge link show dev leaf2) == *"state blocking"* ]]; do sleep 0.1; done
+        ip link set leaf1 down
+        bridge -json link show dev leaf2
+        """,
+    )
+    assert json.loads(line)[0]["state"] != "blocking", line
+
+
+def veth_queues_can_still_be_chosen(nodes: Nodes) -> None:
+    lines = nodes["dut"].run(
+        """
+        queues() { echo $(ls /sys/class/net/$1/queues); }
+        ip link add plain type veth peer name plain-peer
+        ip link add wide numtxqueues 2 numrxqueues 2 type veth \
+          peer name wide-peer numtxqueues 2 numrxqueues 2
+        for device in plain plain-peer wide wide-peer; do queues $device; done
+        ethtool --set-channels plain rx 2 tx 2; queues plain
+        ip link delete plain; ip link delete wide
+        """
+    )
+    one, two = "rx-0 tx-0", "rx-0 rx-1 tx-0 tx-1"
+    assert lines.splitlines() == [one, one, two, two, two], lines
+
+
+def only_a_dead_namespace_loses_its_id(nodes: Nodes) -> None:
+    """The living ones have the lowest and the highest id that there is."""
+    lines = in_fresh_namespace(
+        nodes,
+        """
+        for id in 0 7 2147483647; do ip netns add peer$id; ip netns set peer$id $id; done
+        ip netns delete peer7
+        until [[ $(ip netns list-id) != *"nsid 7 "* ]]; do sleep 0.1; done
+        for id in 0 2147483647; do ip netns list | grep "^peer$id "; ip netns delete peer$id; done
+        """,
+    )
+    assert lines == ["peer0 (id: 0)", "peer2147483647 (id: 2147483647)"], lines
+
+
+GUARDS = (
+    only_a_dead_namespace_loses_its_id,
+    ipv6_routes_follow_their_devices,
+    neighbours_follow_their_device,
+    masqueraded_flows_end_with_their_address,
+    a_bridge_has_carrier_until_its_last_port_goes,
+    spanning_tree_still_fails_over,
+    veth_queues_can_still_be_chosen,
+)
