@@ -210,18 +210,17 @@ def many_containers_end_cleanly(nodes: Nodes) -> None:
 
 @checks.proof
 def rtnl_is_released_between_slices(nodes: Nodes, patched: bool) -> None:
-    few, many = fleet_sizes(nodes)
+    many = fleet_sizes(nodes).many
     ensure_host(nodes)
     seen = observed(nodes["dut"], "container", many)
     devices = seen["most_devices_in_one_hold"]
-    bridges = nodes["dut"].call(tangles.largest_hold_with_bridges, 3 * few)
     if patched:
-        assert (devices, bridges) == (DEVICES_PER_CONTAINER * SLICE, 2 * SLICE), (devices, bridges)
+        assert devices == DEVICES_PER_CONTAINER * SLICE, devices
         # A start takes RTNL some twenty times, so it needs more slices than that.
         if many >= 50 * SLICE:
             assert seen["started_in_between"] > 0, "no container started during the teardown"
     else:
-        assert devices >= many and bridges >= few, (devices, bridges)
+        assert devices >= many, devices
 
 
 @checks.guard

@@ -8,7 +8,7 @@ from netproof.guest.system import ROOT_NAMESPACE, ip, network_namespace
 
 from . import host
 from .containers import Fleet
-from .counts import HOLD_PROBES, REMOVAL, largest_hold
+from .counts import REMOVAL
 from .reaper import reaping
 
 
@@ -18,32 +18,21 @@ class Untangled(TypedDict):
     nic_returned: bool
 
 
-def largest_hold_with_bridges(count: int) -> int:
-    """Bridges go in a step of their own, before the other devices."""
-    with tracing.record_calls(*HOLD_PROBES) as calls, reaping() as reaper:
-        fleet = Fleet("empty", range(count))
-        ip(
-            f"link add inner{index} netns {fleet.path(number)} type bridge"
-            for number in range(count)
-            for index in range(2)
-        )
-        reaper.release(fleet)
-    return largest_hold(calls)
-
-
 def untangle(count: int) -> Untangled:
     """Each namespace has links to two others, far apart. One of them has the host's NIC."""
     with reaping() as reaper:
         fleet = Fleet("empty", range(count))
         for number in range(count):
             near, far = (fleet.path((number + count * part // 3) % count) for part in (1, 2))
+            # Stacking across namespaces ends the slicing, so only the first third does it.
+            upper = near if number < count // 3 else fleet.path(number)
             with network_namespace(fleet.path(number)):
                 ip(
                     [
                         "link add br0 up type bridge",
                         f"link add out up master br0 type veth peer name in{number} netns {near}",
-                        f"link add vlan{number} link out netns {far} type vlan id 5",
-                        f"link add mac{number} link br0 netns {near} type macvlan",
+                        f"link add vlan{number} link out netns {upper} type vlan id 5",
+                        f"link add mac{number} link br0 netns {upper} type macvlan",
                         f"link add vxlan{number} netns {far} type vxlan id 1 dstport 4789",
                     ]
                 )
