@@ -17,7 +17,8 @@ class Sizes(NamedTuple):
 @cache
 def _sizes_for(dut: Node) -> Sizes:
     # Under KASAN and lockdep, a container takes some twenty times as long.
-    return Sizes(40, 200) if dut.succeeds("test -e /proc/lockdep") else Sizes(100, 1000)
+    is_debug = dut.succeeds(f"test -e {host.ONLY_ON_DEBUG_KERNEL}")
+    return Sizes(40, 200) if is_debug else Sizes(100, 1000)
 
 
 def fleet_sizes(nodes: Nodes) -> Sizes:

@@ -1,6 +1,7 @@
 """Containers that live through a teardown, with TCP connections to the peer."""
 
 import json
+import os
 import re
 import subprocess
 import time
@@ -14,9 +15,14 @@ from . import host, netfilter
 from .containers import Fleet, addresses_of
 from .reaper import Reaper
 
+# Unbridled, the clients would take all of an emulated CPU. The debug kernel bears less still.
+_SLOWDOWN = 10 if os.path.exists(host.ONLY_ON_DEBUG_KERNEL) else 1
+_DELAY = f"{50 * _SLOWDOWN}ms"
+_PACE = f"--bitrate {200 // _SLOWDOWN}K --length 1K --pacing-timer {40_000 * _SLOWDOWN}"
+
 # One on each bridge. Each client opens a control connection and a data connection.
 _CLIENTS = {
-    4000: f"iperf3 --client {host.PEER} --time 36000 --bitrate 200K --length 1K --interval 0",
+    4000: f"iperf3 --client {host.PEER} --time 36000 {_PACE} --interval 0",
     4001: f"netperf -H {host.PEER} -t TCP_RR -l 36000",
 }
 _CONNECTIONS_PER_CLIENT = 2
@@ -97,7 +103,6 @@ def surviving(reaper: Reaper) -> Iterator[Survivors]:
     fleet = Fleet("container", _CLIENTS)
     for number in _CLIENTS:
         with network_namespace(fleet.path(number)):
-            # With no distance to the peer, TCP_RR would take all of an emulated CPU.
-            output("tc qdisc add dev eth0 root netem delay 50ms")
+            output(f"tc qdisc add dev eth0 root netem delay {_DELAY}")
     yield Survivors(fleet)
     reaper.destroy(fleet)
