@@ -12,23 +12,23 @@ from .setups import ensure_host
 benchmarks = Benchmarks()
 
 MANY = 1000
-WALL_SAMPLES = 3
 # Samples by fleet size. Small fleets mostly wait for RCU, which moves in steps of a tick.
 SAMPLES = {1: 15, 100: 5, MANY: 1}
 
 
-def waits(nodes: Nodes, label: str, samples: int) -> Iterator[Measurement]:
-    seen = [nodes["dut"].call(timing.waits, MANY, "peer" in nodes) for _ in range(samples)]
-    name = f"1,000 containers, {label}:"
-    yield durations(f"{name} teardown", (each["seconds_to_end"] for each in seen))
-    yield durations(f"{name} longest RTNL wait", (each["longest_rtnl_wait"] for each in seen))
-    yield durations(f"{name} slowest start", (each["slowest_start"] for each in seen))
+def waits(nodes: Nodes, *, with_traffic: bool) -> Iterator[Measurement]:
+    """One sample, since it takes minutes on the stock kernel."""
+    ensure_host(nodes)
+    seen = nodes["dut"].call(timing.waits, MANY, with_traffic)
+    name = f"1,000 containers, with {'traffic' if with_traffic else 'bystanders'}:"
+    yield durations(f"{name} teardown", [seen["seconds_to_end"]])
+    yield durations(f"{name} longest RTNL wait", [seen["longest_rtnl_wait"]])
+    yield durations(f"{name} slowest start", [seen["slowest_start"]])
 
 
 @benchmarks.add
 def busy_host(nodes: Nodes) -> Iterator[Measurement]:
-    ensure_host(nodes)
-    yield from waits(nodes, "with traffic", WALL_SAMPLES)
+    yield from waits(nodes, with_traffic=True)
 
 
 benchmarks.use_instruction_clock("dut")
@@ -53,5 +53,4 @@ def quiet_host(nodes: Nodes) -> Iterator[Measurement]:
 
 @benchmarks.add
 def bystanders(nodes: Nodes) -> Iterator[Measurement]:
-    ensure_host(nodes)
-    yield from waits(nodes, "with bystanders", 1)
+    yield from waits(nodes, with_traffic=False)
