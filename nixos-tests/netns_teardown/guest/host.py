@@ -67,6 +67,8 @@ def set_up() -> None:
                 sysctl(f"net.{family}.neigh.default.gc_thresh{threshold}", str(32768 * threshold))
     # Each port logs several lines at the info level, and the serial console is slow.
     sysctl("kernel.printk", "6")
+    # On a starved emulator, stock can keep a task waiting for RTNL past the usual 120 s.
+    sysctl("kernel.hung_task_timeout_secs", "600")
     configure_namespace()
     sysctl("net.ipv4.ip_forward", "1")
 
