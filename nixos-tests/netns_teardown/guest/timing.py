@@ -1,5 +1,6 @@
 """How long namespaces take to start and to end, and how long others wait meanwhile."""
 
+import random
 import time
 from contextlib import nullcontext
 from functools import partial
@@ -13,6 +14,8 @@ from .containers import Fleet, Kind
 from .newcomers import keep_starting_containers
 from .reaper import REAPED, Reaper, let_settle, reaping
 from .survivors import surviving
+
+_phases = random.Random(0)
 
 
 class Life(TypedDict):
@@ -29,6 +32,8 @@ class Waits(TypedDict):
 
 def _seconds_to_end(reaper: Reaper, fleet: Fleet) -> float:
     with tracing.record_calls(REAPED) as ends:
+        # RCU moves in ticks, and attaching the probe has put us in step with them.
+        time.sleep(_phases.uniform(0.2, 0.3))
         released = time.monotonic()
         reaper.destroy(fleet)
     return ends[-1].time - released
