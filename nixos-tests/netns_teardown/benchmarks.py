@@ -13,7 +13,10 @@ benchmarks = Benchmarks()
 
 MANY = 1000
 # Samples by fleet size. Small fleets mostly wait for RCU, which moves in steps of a tick.
-SAMPLES = {1: 15, 100: 5, MANY: 1}
+SAMPLES: dict[Kind, dict[int, int]] = {
+    "empty": {1: 15, 100: 45, MANY: 3},
+    "container": {1: 15, 100: 5, MANY: 1},
+}
 
 
 def waits(nodes: Nodes, *, with_traffic: bool) -> Iterator[Measurement]:
@@ -38,9 +41,8 @@ benchmarks.use_instruction_clock("dut")
 def quiet_host(nodes: Nodes) -> Iterator[Measurement]:
     """Small fleets come first, since the kernel's hash tables never shrink."""
     ensure_host(nodes)
-    kinds: tuple[Kind, ...] = ("empty", "container")
-    for kind in kinds:
-        for count, samples in SAMPLES.items():
+    for kind, fleets in SAMPLES.items():
+        for count, samples in fleets.items():
             lives = nodes["dut"].call(timing.lives, kind, count, samples)
             name = f"{count:,} {kind}{'s' if kind == 'container' and count > 1 else ''}:"
             yield durations(f"{name} teardown", (each["seconds_to_end"] for each in lives))
