@@ -18,6 +18,9 @@ let
   hexDigit = number: builtins.substring number 1 "0123456789abcdef";
   hexByte = number: hexDigit (number / 16) + hexDigit (number - number / 16 * 16);
 
+  # On a VDE hub virtio-net has one queue, and vmxnet3 one for each vCPU.
+  nicModelOf = node: if node.multiqueue or false then "vmxnet3" else "virtio-net-pci";
+
   # Addresses and QEMU ids follow the NixOS test driver's own numbering.
   nicsOf =
     nodeNumber: node:
@@ -43,6 +46,7 @@ let
             inherit (topology.${name}) cores;
             memoryMiB = topology.${name}.memoryMiB * (if isDebug then 2 else 1);
             nics = nicsOf number topology.${name};
+            nicModel = nicModelOf topology.${name};
           };
         }) (attrNames topology)
       );
@@ -74,6 +78,7 @@ let
       plan =
         {
           image,
+          vmlinux,
           qemu,
           settle ? "true",
         }:
@@ -81,8 +86,8 @@ let
           inherit scenario qemu settle;
           folder = "${folder}";
           kernel = {
-            inherit variant image;
-            patches = map (entry: { inherit (entry) name proofs; }) kernel.series;
+            inherit variant image vmlinux;
+            patches = map (entry: { inherit (entry) name proofs breaks; }) kernel.series;
           };
           nics = mapAttrs (_: node: node.nics) nodes;
           boot_seconds = 300 * slowdown;
@@ -100,10 +105,19 @@ let
   scenarioOf = builtins.replaceStrings [ "_" ] [ "-" ];
   inherit (import ../pkgs/kernel) variants;
 
+  # The controls run only in the scenarios whose guards they break.
+  hasControls =
+    scenario:
+    builtins.any (guard: builtins.match "${scenario}:.*" guard != null) (
+      concatMap (entry: entry.breaks) variants.controls.series
+    );
+  variantsOf =
+    scenario: filter (name: name != "controls" || hasControls scenario) (attrNames variants);
+
   runs = concatMap (
     folder:
     map (variant: describe (scenarioOf folder) (./. + "/${folder}") variant variants.${variant}) (
-      attrNames variants
+      variantsOf (scenarioOf folder)
     )
   ) folders;
   byName =

@@ -14,6 +14,7 @@
 let
   plan = run.plan {
     image = "${kernel}/bzImage";
+    vmlinux = "${kernel.dev}/vmlinux";
     qemu = "${config.qemu.package}/bin/qemu-system-x86_64";
     # udev polls each new link, which would hide the delays under test.
     settle = "systemctl is-system-running --wait || true; udevadm settle; udevadm control --stop-exec-queue";
@@ -27,7 +28,11 @@ in
   testScript = run.testScript (hostPkgs.writeText "plan.json" plan);
 
   nodes = lib.mapAttrs (_: node: {
-    virtualisation = {
+    # The test framework has no option for the model of its NICs.
+    options.virtualisation.qemu.options = lib.mkOption {
+      apply = map (lib.replaceStrings [ "virtio-net-pci" ] [ node.nicModel ]);
+    };
+    config.virtualisation = {
       inherit (node) cores;
       # NixOS itself needs more than a portable guest's shell.
       memorySize = node.memoryMiB + 512;
@@ -77,6 +82,8 @@ in
         pkgs.iperf3
         pkgs.netperf
         pkgs.nftables
+        pkgs.pahole
+        pkgs.perf
       ];
     };
 }

@@ -76,9 +76,11 @@
     {
       packages.${system} = {
         inherit netproof;
+        netproof-udp-drops = program.udpDrops;
         default = kernels.images.patched;
         kernel-stock = kernels.images.stock;
         kernel-patched = kernels.images.patched;
+        kernel-controls = kernels.images.controls;
         kernel-debug = kernels.images.debug;
       };
 

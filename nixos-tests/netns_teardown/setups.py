@@ -1,9 +1,7 @@
 """Arrangements that the checks and the benchmarks share."""
 
-from functools import cache
 from typing import NamedTuple
 
-from netproof.harness.node import Node
 from netproof.harness.scenario import Nodes
 
 from .guest import host
@@ -14,15 +12,9 @@ class Sizes(NamedTuple):
     many: int
 
 
-@cache
-def _sizes_for(dut: Node) -> Sizes:
-    # Under KASAN and lockdep, a container takes some twenty times as long.
-    is_debug = dut.succeeds(f"test -e {host.ONLY_ON_DEBUG_KERNEL}")
-    return Sizes(40, 200) if is_debug else Sizes(100, 1000)
-
-
 def fleet_sizes(nodes: Nodes) -> Sizes:
-    return _sizes_for(nodes["dut"])
+    # Under KASAN and lockdep, a container takes some twenty times as long.
+    return Sizes(40, 200) if nodes["dut"].is_debug else Sizes(100, 1000)
 
 
 def ensure_host(nodes: Nodes) -> None:

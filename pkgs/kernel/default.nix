@@ -1,6 +1,10 @@
 # The test kernels as data, for both platforms. Builtins only.
 let
   series = import ../../patches "6.12";
+  controls = import ../../patches/read.nix {
+    list = "controls-6.12";
+    role = "breaks";
+  };
 
   fragments = [
     ./config/base.config
@@ -14,7 +18,14 @@ let
   ];
 in
 {
-  inherit series;
+  inherit series controls;
+
+  # Checks read struct layouts from vmlinux. These files see all the structs that
+  # they ask for, at a fraction of the cost of debug info for the whole kernel.
+  makeFlags = [
+    "CFLAGS_br_fdb.o=-g"
+    "CFLAGS_sch_generic.o=-g"
+  ];
 
   variants = {
     stock = {
@@ -22,6 +33,10 @@ in
       series = [ ];
     };
     patched = { inherit fragments series; };
+    controls = {
+      inherit fragments;
+      series = controls;
+    };
     debug = {
       inherit series;
       fragments = fragments ++ [ ./config/debug.config ];

@@ -30,6 +30,7 @@ in
 pkgs.linuxManualConfig {
   pname = "linux-netproof-${variant}";
   inherit src version configfile;
+  extraMakeFlags = (import ../kernel).makeFlags;
   config = lib.listToAttrs (map (pair: lib.nameValuePair (lib.head pair) (lib.last pair)) settings);
   kernelPatches = map (entry: { inherit (entry) name patch; }) series;
 }

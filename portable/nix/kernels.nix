@@ -69,7 +69,7 @@ let
     { fragments, series }:
     withSource "linux-${version}-${name}" series ''
       ${(objectsOf fragments).restore}
-      kernel_make bzImage modules
+      kernel_make ${toString definition.makeFlags} bzImage modules
       kernel_make INSTALL_MOD_PATH="$out" modules_install
       rm "$out"/lib/modules/*/build
       cp objects/arch/x86/boot/bzImage objects/System.map objects/vmlinux "$out"

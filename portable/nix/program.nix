@@ -1,4 +1,4 @@
-# Our Python code, and the netproof program that runs it on the host.
+# Our Python code, and the programs that run it on the host.
 { debian }:
 let
   build = debian.runIn debian.runtime;
@@ -21,18 +21,24 @@ let
   writeText = name: text: "${writeScript name name text}/${name}";
 
   libraries = "${debian.runtime}/usr/lib/x86_64-linux-gnu";
+
+  # Started through the tree's loader and not inside the tree, since they work on the host.
+  command =
+    name: module: prelude:
+    writeScript name "bin/${name}" ''
+      #!${debian.busybox} sh
+      ${prelude}
+      exec ${libraries}/ld-linux-x86-64.so.2 --library-path ${libraries} \
+        ${debian.runtime}/usr/bin/python3 -I -S -X utf8 \
+        -c 'import sys; sys.path.append("${pythonPath}"); import ${module}; ${module}.main()' "$@"
+    '';
 in
 {
   inherit pythonPath writeScript writeText;
 
-  # Started through the tree's loader and not inside the tree, since it calls the host's Nix.
   withManifest =
     manifest:
-    writeScript "netproof" "bin/netproof" ''
-      #!${debian.busybox} sh
-      export NETPROOF_MANIFEST=${writeText "manifest.json" manifest}
-      exec ${libraries}/ld-linux-x86-64.so.2 --library-path ${libraries} \
-        ${debian.runtime}/usr/bin/python3 -I -S -X utf8 \
-        -c 'import sys; sys.path.append("${pythonPath}"); import netproof.cli; netproof.cli.main()' "$@"
-    '';
+    command "netproof" "netproof.cli" "export NETPROOF_MANIFEST=${writeText "manifest.json" manifest}";
+
+  udpDrops = command "netproof-udp-drops" "netproof.udp_drops.cli" "";
 }

@@ -37,8 +37,12 @@ in
 
   # Only a person can give a Signed-off-by, so the patches have none.
   checkpatch = check "checkpatch" { inherit patches; } ''
-    perl ${kernels.source}/scripts/checkpatch.pl --root=${kernels.source} \
-      --strict --max-line-length=80 --no-signoff --terse $patches
+    for file in $patches; do
+      # Trace events have a layout of their own.
+      ignored=$(grep -q '^+++ b/include/trace/' "$file" && echo --ignore=OPEN_ENDED_LINE,PARENTHESIS_ALIGNMENT) || true
+      perl ${kernels.source}/scripts/checkpatch.pl --root=${kernels.source} \
+        --strict --max-line-length=80 --no-signoff --terse $ignored "$file"
+    done
   '';
 
   series = kernels.seriesApplies;

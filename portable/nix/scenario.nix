@@ -13,6 +13,7 @@ let
 
   qemu = "/usr/bin/qemu-system-x86_64";
   image = "${kernel}/bzImage";
+  vmlinux = "${kernel}/vmlinux";
 
   mountOptions = "trans=virtio,version=9p2000.L,cache=loose,msize=512000";
   # The kernel hands parameters that it does not know to init as its environment.
@@ -27,8 +28,8 @@ let
 
   readOnly = "security_model=none,multidevs=remap,readonly=on";
   nicOptions =
-    nic:
-    "-device virtio-net-pci,netdev=${nic.netdev},mac=${nic.mac},romfile= "
+    model: nic:
+    "-device ${model},netdev=${nic.netdev},mac=${nic.mac},romfile= "
     + ''-netdev vde,id=${nic.netdev},sock="$QEMU_VDE_SOCKET_${toString nic.segment}"'';
 
   startScript =
@@ -41,7 +42,7 @@ let
         -virtfs local,path=${runtime},mount_tag=root,${readOnly} \
         -virtfs local,path=/nix/store,mount_tag=store,${readOnly} \
         -virtfs local,path="$SHARED_DIR",mount_tag=shared,security_model=none \
-        ${concatStringsSep " " (map nicOptions node.nics)} \
+        ${concatStringsSep " " (map (nicOptions node.nicModel) node.nics)} \
         $QEMU_OPTS "$@"
     '';
 
@@ -62,7 +63,7 @@ let
       global_timeout = 3600;
       enable_ssh_backdoor = false;
       test_script = writeText "test-script.py" (
-        run.testScript (writeText "plan.json" (run.plan { inherit image qemu; }))
+        run.testScript (writeText "plan.json" (run.plan { inherit image vmlinux qemu; }))
       );
     }
   );

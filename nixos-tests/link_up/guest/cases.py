@@ -1,21 +1,17 @@
 """The ways in which one link's state can change."""
 
-import fcntl
 import os
 import socket
-import struct
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple
 
 from netproof.guest.rtnetlink import Links
-from netproof.guest.system import ip, network_namespace, run
+from netproof.guest.system import ip, network_namespace, open_tap, run
 
 from .linkwatch import Linkwatch, set_cable
 
-TUNSETIFF = 0x400454CA
-IFF_TAP_NO_PI = 0x1002
 TWIN_IFINDEX = 9000
 
 
@@ -79,8 +75,7 @@ def tap_attached_first(watch: Linkwatch) -> Iterator[Case]:
     attached: list[int] = []
 
     def attach_and_open() -> None:
-        attached.append(os.open("/dev/net/tun", os.O_RDWR))
-        fcntl.ioctl(attached[0], TUNSETIFF, struct.pack("16sH22x", b"tap0", IFF_TAP_NO_PI))
+        attached.append(open_tap("tap0"))
         opening.change()
 
     def close_and_detach() -> None:

@@ -66,8 +66,7 @@ def locks_to_close_loopback() -> int:
     links, tries = Links(), []
     for _ in range(3):
         links.set_up(LOOPBACK, up=True)
-        own = f"common_pid == {os.getpid()}"
-        with tracing.count_calls("_raw_spin_lock_bh", condition=own) as locks:
+        with tracing.count_calls("_raw_spin_lock_bh", condition=tracing.own_calls()) as locks:
             links.set_up(LOOPBACK, up=False)
             tries.append(locks.hits)
     return min(tries)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 from netproof.guest.system import ROOT_NAMESPACE, ip, network_namespace, run, write
 
 NIC = "eth1"
-ONLY_ON_DEBUG_KERNEL = "/proc/lockdep"
 UPLINK, PEER = "192.168.1.1", "192.168.1.2"
 # A link that bystanders change in order to take RTNL.
 SPARE_LINK = 20

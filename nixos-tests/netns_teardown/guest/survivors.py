@@ -9,14 +9,14 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TypedDict
 
-from netproof.guest.system import OWN_NAMESPACE, network_namespace, output
+from netproof.guest.system import ONLY_ON_DEBUG_KERNEL, OWN_NAMESPACE, network_namespace, output
 
 from . import host, netfilter
 from .containers import Fleet, addresses_of
 from .reaper import Reaper
 
 # Unbridled, the clients would take all of an emulated CPU. The debug kernel bears less still.
-_SLOWDOWN = 10 if os.path.exists(host.ONLY_ON_DEBUG_KERNEL) else 1
+_SLOWDOWN = 10 if os.path.exists(ONLY_ON_DEBUG_KERNEL) else 1
 _DELAY = f"{50 * _SLOWDOWN}ms"
 _PACE = f"--bitrate {200 // _SLOWDOWN}K --length 1K --pacing-timer {40_000 * _SLOWDOWN}"
 

@@ -41,7 +41,10 @@ def parse(arguments: list[str]) -> argparse.Namespace:
 
     command = commands.add_parser("build", help="build a test kernel and print its folder")
     command.add_argument(
-        "kernel", nargs="?", default="patched", help="stock, patched (the default) or debug"
+        "kernel",
+        nargs="?",
+        default="patched",
+        help="stock, patched (the default), controls or debug",
     )
 
     if not arguments or arguments[0].startswith("--out"):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from netproof.errors import NetproofError
-from netproof.results import Drift
+from netproof.results import CONTROLS, Drift
 
 LOCATION = "NETPROOF_MANIFEST"
 
@@ -29,6 +29,12 @@ def load_manifest() -> Manifest:
         raise NetproofError(f"{LOCATION} is not set; start netproof with portable/run or nix run")
     manifest: Manifest = json.loads(Path(os.environ[LOCATION]).read_text())
     return manifest
+
+
+def variants_of(manifest: Manifest, scenario: str) -> list[str]:
+    """Return the kernels that a scenario runs on by default."""
+    has_controls = f"{scenario}-{CONTROLS}" in manifest["checks"]
+    return ["stock", "patched", *([CONTROLS] if has_controls else [])]
 
 
 def require_known(kind: str, names: list[str], known: list[str]) -> None:

@@ -3,7 +3,7 @@
 import math
 from statistics import median
 
-from netproof.results import Measurement, Results, Run
+from netproof.results import CONTROLS, Measurement, Results, Run
 
 _ACCELERATORS = {"kvm": "KVM", "tcg": "emulated (TCG)"}
 
@@ -40,12 +40,17 @@ def _table(scenario: str, runs: list[Run]) -> list[str]:
         for run in runs
     }
     stock, patched = by_variant.get("stock", {}), by_variant.get("patched", {})
-    rows = [[scenario, "stock", "patched", "stock/patched", "n"]]
+    controls = by_variant.get(CONTROLS)
+    rows = [
+        [scenario, "stock", "patched", "stock/patched", "n", *(["control"] if controls else [])]
+    ]
     for name, either in (stock | patched).items():
         before, after = stock.get(name), patched.get(name)
         gain = ratio(before["samples"], after["samples"]) if before and after else "-"
         label = f"  {name}{' *' if either['clock'] == 'instructions' else ''}"
         rows.append([label, _cell(before), _cell(after), gain, str(len(either["samples"]))])
+        if controls:
+            rows[-1].append(_cell(controls.get(name)))
     return _align(rows)
 
 
@@ -69,7 +74,10 @@ def render(results: Results) -> str:
         lines += [line for run in runs for line in _describe(run)]
         lines.append("")
     host = results["host"]
-    lines.append("Medians of n samples; less is better. Times are wall-clock, read in the guest.")
+    lines.append("Medians of n samples; less is better, except in rates (/s).")
+    lines.append("Times are wall-clock, read in the guest.")
+    if any(run["kernel"]["variant"] == CONTROLS for run in results["runs"]):
+        lines.append("The control is stock with a deliberate regression. It shows no gain of ours.")
     if any(m["clock"] == "instructions" for run in results["runs"] for m in run["measurements"]):
         lines.append("* Instruction clock instead: one emulated guest, 1 ns for each instruction.")
     lines.append(f"Platform: {results['platform']}, on {host['cores']} cores of {host['cpu']}.")

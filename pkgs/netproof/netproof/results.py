@@ -9,6 +9,8 @@ FORMAT_VERSION = 1
 RESULTS_FILE = "results.json"
 # What the harness leaves for one scenario on one kernel: a Run.
 RUN_FILE = "run.json"
+# The kernel variant that has deliberate regressions.
+CONTROLS = "controls"
 
 
 class Measurement(TypedDict):
@@ -69,6 +71,17 @@ def durations(name: str, seconds: Iterable[float]) -> Measurement:
     The harness corrects `clock` if the guest was counting instructions.
     """
     return Measurement(name=name, unit="ms", clock="wall", samples=[s * 1000 for s in seconds])
+
+
+def instructions(name: str, seconds: Iterable[float]) -> Measurement:
+    """Record times from the instruction clock as the instructions that they stand for."""
+    samples = [round(each * 1e9, 1) for each in seconds]
+    return Measurement(name=name, unit="insns", clock="instructions", samples=samples)
+
+
+def rates(name: str, per_second: Iterable[float]) -> Measurement:
+    """Record throughputs, of which more is better."""
+    return Measurement(name=name, unit="/s", clock="wall", samples=list(per_second))
 
 
 def counts(name: str, unit: str, samples: Iterable[float]) -> Measurement:

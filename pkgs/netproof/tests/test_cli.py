@@ -139,3 +139,14 @@ def test_check_counts(monkeypatch, capsys, arguments, broken, last_line):
     assert capsys.readouterr().out.splitlines()[-1] == last_line
     assert (status == 0) == last_line.endswith(" 0 failed")
     assert Path("calls").read_text().startswith("build" if arguments else "flake check")
+
+
+def test_a_control_gets_a_column_and_no_ratio(capsys):
+    manifest = MANIFEST | {"checks": [*MANIFEST["checks"], "demo-controls"]}
+    Path("manifest").write_text(json.dumps(manifest))
+    assert cli.run([]) == 0
+    report = " ".join(capsys.readouterr().out.split())
+    assert "n control delay 1,000 ms 10 ms 100x 3 10 ms" in report
+    assert "deliberate regression" in report
+    assert cli.run(["check", "demo"]) == 0
+    assert "pass  demo-controls" in capsys.readouterr().out

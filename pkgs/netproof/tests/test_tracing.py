@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from netproof.guest.tracing import Call, parse_calls
+from netproof.guest.tracing import Call, parse_calls, parse_histogram
 
 TASKS = ["kworker/u8:1", "python3", "<idle>", "Web Content", "a-1"]
 FUNCTIONS = ["__rtnl_unlock", "fib6_ifdown", "crc_32"]
@@ -35,3 +35,18 @@ def test_calls_are_read_in_order(lines):
 def test_lost_calls_are_an_error(lines, lost):
     with pytest.raises(OSError, match="overflowed"):
         parse_calls(trace(lines, len(lines) + lost))
+
+
+keys = st.tuples(st.sampled_from(["eth1", "kworker/0:1 [ 12]"]), st.integers(0, 2**64 - 1).map(str))
+
+
+def histogram(rows, dropped):
+    lines = (f"{{ name: {a:<16}, lock: {b:>10} }} hitcount: {n:10}\n" for (a, b), n in rows.items())
+    return f"# event histogram\n\n{''.join(lines)}\nTotals:\n    Hits: 9\n    Dropped: {dropped}\n"
+
+
+@given(st.dictionaries(keys, st.integers(1, 10**12)))
+def test_a_histograms_rows_are_read_unless_some_were_dropped(rows):
+    assert parse_histogram(histogram(rows, 0)) == rows
+    with pytest.raises(OSError, match="overflowed"):
+        parse_histogram(histogram(rows, 10))

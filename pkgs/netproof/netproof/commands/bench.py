@@ -12,12 +12,10 @@ from netproof import report
 from netproof.errors import NetproofError
 from netproof.harness import console
 from netproof.harness.run import LOG_PREFIX, MODE
-from netproof.manifest import Manifest, require_known
+from netproof.manifest import Manifest, require_known, variants_of
 from netproof.nix import Nix
 from netproof.processes import say, supervised
 from netproof.results import FORMAT_VERSION, RESULTS_FILE, RUN_FILE, Host, Results, write_json
-
-VARIANTS = ("stock", "patched")
 
 
 def bench(manifest: Manifest, scenarios: list[str], out_dir: Path | None) -> int:
@@ -30,7 +28,7 @@ def bench(manifest: Manifest, scenarios: list[str], out_dir: Path | None) -> int
     nix = Nix(manifest)
     drivers = {}
     for scenario in scenarios or manifest["scenarios"]:
-        for variant in VARIANTS:
+        for variant in variants_of(manifest, scenario):
             say(f"building {scenario} on the {variant} kernel")
             drivers[f"{scenario}-{variant}"] = nix.driver(scenario, variant)
 

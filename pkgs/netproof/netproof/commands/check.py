@@ -1,19 +1,21 @@
 """`netproof check`: the tests."""
 
 from netproof.errors import NetproofError
-from netproof.manifest import Manifest, require_known
+from netproof.manifest import Manifest, require_known, variants_of
 from netproof.nix import Nix
 from netproof.processes import say
 
 
 def select_checks(manifest: Manifest, names: list[str], *, quick: bool) -> list[str]:
-    """Expand a scenario's name to its stock and patched checks."""
+    """Expand a scenario's name to its checks on each kernel but the debug one."""
     known = manifest["checks"] + manifest["slow_checks"] + manifest["scenarios"]
     require_known("check", names, sorted(known))
     selected: list[str] = []
     for name in names or manifest["checks"]:
-        is_scenario = name in manifest["scenarios"]
-        selected += [f"{name}-stock", f"{name}-patched"] if is_scenario else [name]
+        if name in manifest["scenarios"]:
+            selected += [f"{name}-{variant}" for variant in variants_of(manifest, name)]
+        else:
+            selected.append(name)
     if quick:
         selected = [name for name in selected if name in manifest["quick_checks"]]
     if not selected:

@@ -5,8 +5,8 @@ import socket
 import struct
 from collections.abc import Iterator
 
-NLMSG_ERROR = 2
-NLM_F_REQUEST, NLM_F_ACK, NLM_F_CREATE = 0x1, 0x4, 0x400
+NLMSG_ERROR, NLMSG_DONE = 2, 3
+NLM_F_REQUEST, NLM_F_ACK, NLM_F_DUMP, NLM_F_CREATE = 0x1, 0x4, 0x300, 0x400
 NLA_F_NESTED, NLA_TYPE_MASK = 0x8000, 0x3FFF
 SO_RCVBUFFORCE = 33
 
@@ -98,7 +98,32 @@ class Connection:
             reply = self._socket.recv(MAX_MESSAGE)
             for kind, offset in split_messages(reply):
                 if kind == NLMSG_ERROR:
-                    (status,) = struct.unpack_from("=i", reply, offset)
-                    if status:
-                        raise OSError(-status, f"{what}: {os.strerror(-status)}")
+                    _raise_for_status(what, reply, offset)
                     return
+
+    def dump_buffers(self, what: str, kind: int, body: bytes) -> Iterator[bytes]:
+        """Yield a dump's datagrams. The kernel fills each when the one before is read."""
+        self._socket.send(message(kind, body, NLM_F_DUMP))
+        while True:
+            reply = self._socket.recv(MAX_MESSAGE)
+            # Splitting every datagram would cost more than the kernel's work on it.
+            *_, (last, offset) = split_messages(reply) if _may_end_dump(reply) else [(0, 0)]
+            if last not in (NLMSG_ERROR, NLMSG_DONE):
+                yield reply
+                continue
+            _raise_for_status(what, reply, offset)
+            yield reply[: offset - HEADER.size]
+            return
+
+
+def _may_end_dump(reply: bytes) -> bool:
+    done = len(reply) - HEADER.size - 4
+    return HEADER.unpack_from(reply)[1] == NLMSG_ERROR or (
+        HEADER.unpack_from(reply, done)[:2] == (HEADER.size + 4, NLMSG_DONE)
+    )
+
+
+def _raise_for_status(what: str, reply: bytes, offset: int) -> None:
+    (status,) = struct.unpack_from("=i", reply, offset)
+    if status < 0:
+        raise OSError(-status, f"{what}: {os.strerror(-status)}")

@@ -29,6 +29,7 @@ LISTENER_BUFFER, SO_RCVBUFFORCE = netlink.LISTENER_BUFFER, netlink.SO_RCVBUFFORC
 RTM_NEWLINK, RTM_DELLINK, RTM_GETLINK, RTM_SETLINK, RTM_NEWADDR = 16, 17, 18, 19, 20
 RTMGRP_LINK, RTMGRP_IPV4_IFADDR = 0x1, 0x10
 IFLA_IFNAME, IFLA_IFALIAS, IFLA_GROUP, IFLA_NET_NS_FD, IFLA_CARRIER = 3, 20, 27, 28, 33
+IFLA_MTU = 4
 IFF_UP, IFF_RUNNING = 0x1, 0x40
 
 IFINFOMSG = struct.Struct("=BxHiII")
@@ -74,6 +75,9 @@ class Links(Connection):
 
     def set_alias(self, ifindex: int, alias: str) -> None:
         self._request(RTM_SETLINK, ifindex, attribute(IFLA_IFALIAS, alias.encode()))
+
+    def set_mtu(self, ifindex: int, mtu: int) -> None:
+        self._request(RTM_SETLINK, ifindex, attribute(IFLA_MTU, struct.pack("=I", mtu)))
 
     def move(self, ifindex: int, namespace: int, name: str) -> None:
         """Move a link to the namespace with that file descriptor, under a name."""

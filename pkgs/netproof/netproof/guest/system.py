@@ -1,6 +1,8 @@
 """Small helpers for setting a guest up."""
 
+import fcntl
 import os
+import struct
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator
@@ -8,6 +10,7 @@ from contextlib import contextmanager
 
 ROOT_NAMESPACE = "/proc/1/ns/net"
 OWN_NAMESPACE = "/proc/self/ns/net"
+ONLY_ON_DEBUG_KERNEL = "/proc/lockdep"
 
 
 def run(*command: str) -> None:
@@ -48,3 +51,26 @@ def network_namespace(path: str) -> Iterator[None]:
             yield
         finally:
             os.setns(home, os.CLONE_NEWNET)
+
+
+def open_tap(name: str) -> int:
+    """Attach to a tap, making it if need be. A write returns once the kernel has handled it."""
+    tunsetiff, tap_without_packet_info = 0x400454CA, 0x1002
+    descriptor = os.open("/dev/net/tun", os.O_RDWR)
+    fcntl.ioctl(
+        descriptor, tunsetiff, struct.pack("16sH22x", name.encode(), tap_without_packet_info)
+    )
+    return descriptor
+
+
+def pin(cpu: int) -> None:
+    os.sched_setaffinity(0, {cpu})
+
+
+def detach() -> bool:
+    """Fork, and return True in a child that outlives this call into the guest."""
+    if os.fork():
+        return False
+    # The caller waits for the end of standard output.
+    os.dup2(2, 1)
+    return True

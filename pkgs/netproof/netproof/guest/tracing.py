@@ -14,6 +14,7 @@ from netproof.guest.system import read, run, write
 TRACEFS = "/sys/kernel/tracing"
 
 _TRACED_CALL = re.compile(r"-(\d+) +\[\d+\] \S+ +([\d.]+): (\w+)_\d+_\d+: \(")
+_HISTOGRAM_ROW = re.compile(r"^\{ (.*) \} hitcount: +(\d+)", re.MULTILINE)
 _probe_numbers = itertools.count()
 
 
@@ -41,6 +42,20 @@ class Counter:
             raise OSError(f"{self._histogram} is not counting")
         return int(totals[1])
 
+    @property
+    def rows(self) -> dict[tuple[str, ...], int]:
+        """The hits for each combination of the keys' values."""
+        return parse_histogram(read(self._histogram))
+
+
+def parse_histogram(histogram: str) -> dict[tuple[str, ...], int]:
+    if re.search(r"Dropped: [1-9]", histogram):
+        raise OSError("the histogram overflowed")
+    return {
+        tuple(key.partition(":")[2].strip() for key in keys.split(",")): int(hits)
+        for keys, hits in _HISTOGRAM_ROW.findall(histogram)
+    }
+
 
 def symbol_address(name: str) -> int:
     symbol = re.search(rf"^(\w+) \w {name}$", read("/proc/kallsyms"), re.MULTILINE)
@@ -55,10 +70,10 @@ def _mount_tracefs() -> None:
 
 
 @contextmanager
-def count_events(event: str, condition: str = "") -> Iterator[Counter]:
+def count_events(event: str, condition: str = "", keys: str = "common_type") -> Iterator[Counter]:
     """Count a tracepoint, given as "group/name", where it meets the condition."""
     _mount_tracefs()
-    trigger = "hist:keys=common_type" + (f" if {condition}" if condition else "")
+    trigger = f"hist:keys={keys}" + (f" if {condition}" if condition else "")
     folder = f"{TRACEFS}/events/{event}"
     write(f"{folder}/trigger", trigger)
     try:
@@ -81,10 +96,28 @@ def _probe(probe: Probe) -> Iterator[str]:
 
 
 @contextmanager
-def count_calls(function: str, fields: str = "", condition: str = "") -> Iterator[Counter]:
+def count_calls(
+    function: str, fields: str = "", condition: str = "", keys: str = "common_type"
+) -> Iterator[Counter]:
     """Count a function's calls. `fields`, such as "delay=$arg4", serve the condition."""
-    with _probe(Probe(function, fields)) as event, count_events(event, condition) as counter:
+    with _probe(Probe(function, fields)) as event, count_events(event, condition, keys) as counter:
         yield counter
+
+
+def fetch(function: str, expression: str, action: Callable[[], object]) -> int:
+    """Return what an expression such as "$arg1" is in the action's calls of a function."""
+    probe = Probe(function, f"value={expression}", on_return="$retval" in expression)
+    with _probe(probe) as event, count_events(event, own_calls(), "value") as counter:
+        action()
+        values = {int(value) for (value,) in counter.rows}
+    if len(values) != 1:
+        raise OSError(f"{expression} in {function} took {len(values)} values, not one")
+    return values.pop()
+
+
+def own_calls() -> str:
+    """A condition for this process, and for any interrupt that it suffers."""
+    return f"common_pid == {os.getpid()}"
 
 
 def parse_calls(trace: str) -> list[Call]:
@@ -113,19 +146,23 @@ def record_calls(*functions: str | Probe) -> Iterator[list[Call]]:
         calls += parse_calls(read(f"{instance}/trace"))
 
 
+def spans(calls: list[Call]) -> list[float]:
+    """Return the time from each entry to the exit that was recorded after it."""
+    return [leave.time - entry.time for entry, leave in zip(calls[::2], calls[1::2], strict=True)]
+
+
 def quickest_call(function: str, action: Callable[[], object], tries: int = 9) -> float:
     """Return the least time that the action spent in a function, which must not recurse.
 
     The least, since an interrupt can only add to it. Meant for the instruction clock.
     """
-    condition = f"common_pid == {os.getpid()}"
-    probes = (Probe(function, "", condition, on_return) for on_return in (False, True))
+    probes = (Probe(function, "", own_calls(), on_return) for on_return in (False, True))
     starts = []
     with record_calls(*probes) as calls:
         for _ in range(tries):
             starts.append(time.monotonic())
             action()
     spent = [0.0] * tries
-    for entry, leave in zip(calls[::2], calls[1::2], strict=True):
-        spent[bisect(starts, entry.time) - 1] += leave.time - entry.time
+    for entry, span in zip(calls[::2], spans(calls), strict=True):
+        spent[bisect(starts, entry.time) - 1] += span
     return min(spent)

@@ -19,6 +19,11 @@ class Choice(NamedTuple):
     reason: str
 
 
+def spare_cores(host_cores: int) -> int:
+    """Leave one to the other nodes. vmxnet3 has 2, 4 or 8 queues, and no number between."""
+    return max(cores for cores in (2, 4, 8) if cores == 2 or cores < host_cores)
+
+
 def trial_boot(qemu: str, image: str, accelerator: str, seconds: float = TRIAL_SECONDS) -> bool:
     """Boot with no disk: a kernel that works gets as far as missing its root."""
     command = [qemu, *QEMU_OPTIONS[accelerator].split(), "-smp", "2", "-m", "1024"]

@@ -5,10 +5,12 @@ import shlex
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import cast
 
 from netproof.errors import NetproofError
 from netproof.guest.hypervisor import LINK_REQUEST
+from netproof.guest.system import ONLY_ON_DEBUG_KERNEL
 from netproof.harness import console
 from netproof.harness.machine import Machine
 from netproof.harness.plan import Nic
@@ -53,6 +55,11 @@ class Node:
 
     def succeeds(self, command: str) -> bool:
         return self._machine.execute(_in_namespace(command), timeout=None)[0] == 0
+
+    @cached_property
+    def is_debug(self) -> bool:
+        """Whether the kernel has KASAN and lockdep, and so needs a lighter workload."""
+        return self.succeeds(f"test -e {ONLY_ON_DEBUG_KERNEL}")
 
     def call[**P, R](self, function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
         """Run a module-level function in the guest. Arguments and result travel as JSON."""

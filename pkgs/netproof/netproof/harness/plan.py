@@ -12,11 +12,14 @@ class Nic(TypedDict):
 class Patch(TypedDict):
     name: str
     proofs: list[str]
+    # The guards that must fail, if the patch is a control.
+    breaks: list[str]
 
 
 class Kernel(TypedDict):
     variant: str
     image: str
+    vmlinux: str
     patches: list[Patch]
 
 

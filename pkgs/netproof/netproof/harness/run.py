@@ -7,19 +7,21 @@ import os
 import shlex
 import time
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from netproof.errors import NetproofError
+from netproof.guest.layout import VMLINUX
 from netproof.harness import accelerator, boot, build_id
+from netproof.harness.claims import broken_guards, claimed_proofs
 from netproof.harness.machine import Machine
 from netproof.harness.node import Node
 from netproof.harness.plan import Plan
-from netproof.harness.scenario import Benchmarks, Checks, Steps
+from netproof.harness.scenario import Benchmarks, Checks, Proof, RegressionError, Steps
 from netproof.harness.watchdog import watched
 from netproof.loader import PACKAGE, load_scenario_package
-from netproof.results import RUN_FILE, Boot, KernelRecord, Run, write_json
+from netproof.results import CONTROLS, RUN_FILE, Boot, KernelRecord, Run, write_json
 
 # Set to "bench" to measure. A derivation never sees it, so it always checks.
 MODE = "NETPROOF_MODE"
@@ -41,22 +43,6 @@ def run_scenario(plan_file: str, machines: Sequence[Machine], out_dir: Path) -> 
     session.end_guests()
 
 
-def claimed_proofs(plan: Plan, checks: Checks) -> set[str]:
-    """Return the scenario's proofs that the kernel's patches name."""
-    claimed = set()
-    for patch in plan["kernel"]["patches"]:
-        for scenario, _, proof in (name.partition(":") for name in patch["proofs"]):
-            if scenario != plan["scenario"]:
-                continue
-            if proof not in checks.proofs:
-                raise NetproofError(
-                    f"patch {patch['name']} names {proof}, but the proofs of {scenario} are: "
-                    + ", ".join(sorted(checks.proofs))
-                )
-            claimed.add(proof)
-    return claimed
-
-
 class _Session:
     def __init__(self, plan: Plan, machines: Sequence[Machine], out_dir: Path) -> None:
         self._plan = plan
@@ -64,17 +50,22 @@ class _Session:
         self._out_dir = out_dir
         self._started: list[Machine] = []
         self._solo = False
+        self._scaled: Collection[str] = ()
         self._users_qemu_options = os.environ.get("QEMU_OPTS", "")
         self._nodes = {m.name: Node(m, plan["nics"][m.name], plan["folder"]) for m in machines}
 
     def check(self, checks: Checks) -> None:
         claimed = claimed_proofs(self._plan, checks)
+        broken = broken_guards(self._plan, checks)
         record = self._boot(checks)
-        for name, step in self._in_turn(checks, record):
+        for name, step in self._in_turn(checks, broken or checks.steps, record):
             started = time.monotonic()
             try:
                 with self._step(name):
-                    step(self._nodes, name in claimed)
+                    if broken:
+                        self._expect_regression(step)
+                    else:
+                        step(self._nodes, name in claimed)
             except AssertionError:
                 # The guests are sound, so the remaining checks can have their say.
                 self._log(f"FAILED {name}\n{traceback.format_exc(limit=-2)}")
@@ -87,8 +78,14 @@ class _Session:
             raise NetproofError(f"failed: {', '.join(failed)}")
 
     def measure(self, benchmarks: Benchmarks) -> None:
+        is_control = self._plan["kernel"]["variant"] == CONTROLS
+        wanted = benchmarks.controlled if is_control else set(benchmarks.steps)
+        if is_control and not wanted:
+            return
+        self._require_nodes("more vCPUs are", benchmarks.scaled_nodes)
+        self._scaled = benchmarks.scaled_nodes
         record = self._boot(benchmarks)
-        for name, step in self._in_turn(benchmarks, record):
+        for name, step in self._in_turn(benchmarks, wanted, record):
             self._log(f"measuring {name}")
             with self._step(name):
                 for measurement in step(self._nodes):
@@ -107,18 +104,38 @@ class _Session:
         for machine in self._machines:
             machine.crash()
 
-    def _in_turn[Step](self, steps: Steps[Step], record: Run) -> Iterator[tuple[str, Step]]:
-        """Yield each step once the guests that it needs are running."""
-        for position, named_step in enumerate(steps.steps.items()):
-            if steps.solo and steps.solo[1] == position:
+    def _expect_regression(self, guard: Proof) -> None:
+        try:
+            guard(self._nodes, False)
+        except RegressionError as regression:
+            self._log(f"caught: {regression}")
+        else:
+            raise AssertionError("the guard passed in spite of its control")
+
+    def _require_nodes(self, what: str, names: Collection[str]) -> None:
+        for name in names:
+            if name not in self._nodes:
+                raise NetproofError(
+                    f"{what} wanted on {name}, but the nodes are: {', '.join(self._nodes)}"
+                )
+
+    def _in_turn[Step](
+        self, steps: Steps[Step], wanted: Collection[str], record: Run
+    ) -> Iterator[tuple[str, Step]]:
+        """Yield each wanted step once the guests that it needs are running."""
+        for position, (name, step) in enumerate(steps.steps.items()):
+            if name not in wanted:
+                continue
+            if steps.solo and steps.solo[1] <= position and not self._solo:
                 self._go_solo(steps.solo[0], record)
-            yield named_step
+            yield name, step
 
     def _go_solo(self, name: str, record: Run) -> None:
         self.save_consoles()
         self.end_guests()
         self._started = []
         self._solo = True
+        self._scaled = ()
         self._machines = [machine for machine in self._machines if machine.name == name]
         self._nodes = {name: self._nodes[name]}
         self._log(f"{name} goes on alone, on the instruction clock")
@@ -126,9 +143,11 @@ class _Session:
         record["boots"] += self._start_guests("tcg", options, identity)
 
     def _start_guests(self, accelerator_name: str, options: str, identity: str) -> list[Boot]:
-        os.environ["QEMU_OPTS"] = f"{options} {self._users_qemu_options}"
         boots = []
         for machine in self._machines:
+            cores = accelerator.spare_cores(len(os.sched_getaffinity(0)))
+            smp = f"-smp {cores}" if machine.name in self._scaled else ""
+            os.environ["QEMU_OPTS"] = f"{options} {smp} {self._users_qemu_options}"
             self._started.append(machine)
             boots.append(boot.boot(machine, self._plan["boot_seconds"]))
             retried = ", on the second try" if boots[-1]["stalls"] else ""
@@ -139,17 +158,16 @@ class _Session:
                 boot.confirm_kernel(machine, identity)
                 boot.confirm_accelerator(machine, accelerator_name)
                 boot.confirm_isolation(machine)
-                self._nodes[machine.name].run_outside(self._plan["settle"])
-                self._nodes[machine.name].claim_nics()
+                node = self._nodes[machine.name]
+                node.run_outside(self._plan["settle"])
+                node.run_outside(shlex.join(["ln", "-s", self._plan["kernel"]["vmlinux"], VMLINUX]))
+                node.claim_nics()
         return boots
 
     def _boot[Step](self, steps: Steps[Step]) -> Run:
         plan, kernel = self._plan, self._plan["kernel"]
-        if steps.solo and steps.solo[0] not in self._nodes:
-            raise NetproofError(
-                f"the instruction clock is wanted on {steps.solo[0]}, but the nodes are: "
-                + ", ".join(self._nodes)
-            )
+        if steps.solo:
+            self._require_nodes("the instruction clock is", [steps.solo[0]])
         image = Path(kernel["image"]).read_bytes()
         identity = build_id.from_image(image)
         choice = accelerator.choose(plan["qemu"], kernel["image"])

@@ -12,6 +12,15 @@ type Proof = Callable[[Nodes, bool], None]
 type Benchmark = Callable[[Nodes], Iterable[Measurement]]
 
 
+class RegressionError(AssertionError):
+    """What a guard is there to catch. On the controls kernel no other failure counts."""
+
+
+def require(condition: bool, regression: str) -> None:
+    if not condition:
+        raise RegressionError(regression)
+
+
 class Steps[Step]:
     def __init__(self) -> None:
         self.steps: dict[str, Step] = {}
@@ -55,6 +64,20 @@ class Checks(Steps[Proof]):
 class Benchmarks(Steps[Benchmark]):
     """A scenario's benchmarks.py has one, named `benchmarks`."""
 
+    def __init__(self) -> None:
+        super().__init__()
+        self.controlled: set[str] = set()
+        self.scaled_nodes: set[str] = set()
+
     def add(self, function: Benchmark) -> Benchmark:
         self.steps[function.__name__] = function
         return function
+
+    def add_with_control(self, function: Benchmark) -> Benchmark:
+        """Register a benchmark that runs on the controls kernel as well."""
+        self.controlled.add(function.__name__)
+        return self.add(function)
+
+    def scale_with_host(self, node: str) -> None:
+        """Give a node as many vCPUs as the host can spare, except on the instruction clock."""
+        self.scaled_nodes.add(node)
