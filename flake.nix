@@ -45,13 +45,17 @@
         export NETPROOF_MANIFEST=${pkgs.writeText "manifest.json" manifest}
         exec ${library}/bin/netproof "$@"
       '';
+      netproof-udp-drops = pkgs.writeShellScriptBin "netproof-udp-drops" ''
+        exec ${library}/bin/netproof-udp-drops "$@"
+      '';
     in
     {
       packages.${system} = {
-        inherit kernel netproof;
+        inherit kernel netproof netproof-udp-drops;
         default = kernel;
         kernel-stock = testKernels.stock;
         kernel-patched = testKernels.patched;
+        kernel-controls = testKernels.controls;
         kernel-debug = testKernels.debug;
       };
 
@@ -63,7 +67,10 @@
 
       nixosModules.default = {
         imports = [ ./modules/netproof.nix ];
-        netproof.package = lib.mkDefault kernel;
+        netproof = {
+          package = lib.mkDefault kernel;
+          udpDrops.package = lib.mkDefault netproof-udp-drops;
+        };
       };
 
       checks.${system} = checks;

@@ -19,8 +19,22 @@ in
       '';
       description = "The kernel to boot. The default is the one that `nix build` gives.";
     };
+
+    udpDrops = {
+      enable = lib.mkEnableOption "`netproof-udp-drops`, which works on any kernel";
+
+      package = lib.mkOption {
+        type = lib.types.package;
+        defaultText = lib.literalExpression "netproof.packages.x86_64-linux.netproof-udp-drops";
+        example = lib.literalExpression "netproof-next.packages.x86_64-linux.netproof-udp-drops";
+        description = "The package that provides `netproof-udp-drops`.";
+      };
+    };
   };
 
-  # At normal priority, so that a kernel chosen elsewhere is a conflict and is not overridden.
-  config = lib.mkIf cfg.enable { boot.kernelPackages = pkgs.linuxPackagesFor cfg.package; };
+  config = {
+    # At normal priority, so that a kernel chosen elsewhere is a conflict and is not overridden.
+    boot.kernelPackages = lib.mkIf cfg.enable (pkgs.linuxPackagesFor cfg.package);
+    environment.systemPackages = lib.mkIf cfg.udpDrops.enable [ cfg.udpDrops.package ];
+  };
 }

@@ -1,0 +1,3 @@
+from netproof.udp_drops.cli import main
+
+main()

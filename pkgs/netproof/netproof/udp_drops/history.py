@@ -1,0 +1,88 @@
+"""What one socket went through while it was watched."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from netproof.udp_drops.namespaces import Namespace
+from netproof.udp_drops.sockets import Sample
+from netproof.udp_drops.sources import Cause, Event
+
+
+@dataclass
+class Burst:
+    """A run of drops, from the first until the queue is seen empty."""
+
+    began: float
+    last_drop: float
+    drops: int = 0
+
+
+@dataclass
+class History:
+    namespace: int
+    address: str
+    # Unknown for a namespace that has neither a name nor a process.
+    home: Namespace | None = None
+    # The socket's own counter when it was found. None until it has been sampled.
+    first_count: int | None = None
+    inode: int | None = None
+    limit: int = 0
+    peak_queue: int = 0
+    counted: int = 0
+    traced: Counter[Cause] = field(default_factory=Counter)
+    traced_bytes: int = 0
+    times_full: int = 0
+    set_by_application: bool | None = None
+    processes: list[tuple[int, str]] | None = None
+    burst: Burst | None = None
+    largest_burst: int = 0
+    _drops_in_bursts: int = 0
+
+    @property
+    def drops(self) -> int:
+        """Events can be lost, and a socket can close between two samples."""
+        return max(self.counted, self.traced.total())
+
+    @property
+    def port(self) -> tuple[int, str]:
+        return self.namespace, self.address.rpartition(":")[2]
+
+    @property
+    def is_troubled(self) -> bool:
+        return bool(self.drops or self.times_full)
+
+    def add_event(self, event: Event) -> None:
+        self.limit, self.set_by_application = event.limit, event.set_by_application
+        if event.cause is None:
+            self.times_full += 1
+            self.peak_queue = max(self.peak_queue, event.queued + event.truesize)
+        else:
+            self.traced[event.cause] += 1
+            self.traced_bytes += event.truesize
+            self.peak_queue = max(self.peak_queue, event.queued)
+
+    def add_sample(self, sample: Sample, *, is_new: bool) -> None:
+        """All drops of a new socket happened during the watch."""
+        if self.first_count is None:
+            self.first_count = 0 if is_new else sample.drops
+        self.inode, self.address, self.limit = sample.inode, sample.address, sample.limit
+        self.peak_queue = max(self.peak_queue, sample.queued)
+        self.counted = (sample.drops - self.first_count) % 2**32
+
+    def end_round(self, now: float, *, is_empty: bool) -> None:
+        """Put the drops since the last round into a burst."""
+        fresh, self._drops_in_bursts = self.drops - self._drops_in_bursts, self.drops
+        if fresh:
+            self.burst = self.burst or Burst(began=now, last_drop=now)
+            self.burst.drops += fresh
+            self.burst.last_drop = now
+            self.largest_burst = max(self.largest_burst, self.burst.drops)
+        if is_empty:
+            self.burst = None
+
+    def absorb(self, early: "History") -> None:
+        """Take over the events from before this socket could be told from others."""
+        self.traced += early.traced
+        self.traced_bytes += early.traced_bytes
+        self.peak_queue = max(self.peak_queue, early.peak_queue)
+        self.set_by_application = early.set_by_application

@@ -1,0 +1,126 @@
+"""A trace buffer of our own, so that other users of tracing notice nothing."""
+
+import ctypes
+import os
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
+
+from netproof.guest.system import write
+from netproof.guest.tracing import TRACEFS
+
+PREFIX = "netproof_udp_drops_"
+_MS_REC, _MS_SLAVE = 0x4000, 0x80000
+# A new instance inherits these from the global buffer, where anyone may have changed them.
+_PLAIN_TEXT = (
+    "noraw",
+    "nohex",
+    "nobin",
+    "nofields",
+    "nocontext-info",
+    "nolatency-format",
+    "nostacktrace",
+    "nouserstacktrace",
+    "overwrite",
+)
+
+
+def _mount(kind: bytes | None, target: str, flags: int) -> None:
+    if ctypes.CDLL(None, use_errno=True).mount(
+        kind, target.encode(), kind, ctypes.c_ulong(flags), None
+    ):
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()), target)
+
+
+@cache
+def root() -> str:
+    """Return where tracefs is. If it is not mounted, mount it where nobody else sees it."""
+    if os.path.ismount(TRACEFS):
+        return TRACEFS
+    with open("/proc/self/ns/mnt") as home:
+        os.unshare(os.CLONE_NEWNS)
+        try:
+            _mount(None, "/", _MS_REC | _MS_SLAVE)
+            _mount(b"tracefs", TRACEFS, 0)
+            return f"/proc/self/fd/{os.open(TRACEFS, os.O_PATH)}"
+        finally:
+            # Here, namespaces that are named later would not show.
+            os.setns(home, os.CLONE_NEWNS)
+
+
+def remove_leftovers() -> None:
+    for name in {*os.listdir(f"{root()}/instances"), *os.listdir(f"{root()}/events")}:
+        ours = re.fullmatch(rf"{PREFIX}(\d+)", name)
+        if ours and (int(ours[1]) == os.getpid() or not os.path.exists(f"/proc/{ours[1]}")):
+            # A run was killed, or somebody was using its probe.
+            _remove_instance(name)
+            _remove_probe(name)
+
+
+def _remove_instance(name: str) -> None:
+    with suppress(OSError):
+        # The kernel leaks a probe's trigger if its instance goes while it is enabled.
+        write(f"{root()}/instances/{name}/events/enable", "0")
+        os.rmdir(f"{root()}/instances/{name}")
+
+
+def _remove_probe(name: str) -> None:
+    with suppress(OSError):
+        write(f"{root()}/dynamic_events", f"-:{name}/drop")
+
+
+def _own_name() -> str:
+    return f"{PREFIX}{os.getpid()}"
+
+
+def has_event(event: str) -> bool:
+    return os.path.isdir(f"{root()}/events/{event}")
+
+
+@contextmanager
+def event_probe(definition: str) -> Iterator[str]:
+    """Attach a probe to a tracepoint, and yield the name of its own event."""
+    event = f"{_own_name()}/drop"
+    write(f"{root()}/dynamic_events", f"e:{event} {definition}")
+    try:
+        yield event
+    finally:
+        _remove_probe(_own_name())
+
+
+class Buffer:
+    def __init__(self, pipe: int) -> None:
+        self._pipe = pipe
+        self._unfinished = b""
+
+    def lines(self, most_bytes: int) -> Iterator[str]:
+        """Yield what has arrived. The limit lets the caller get on during a flood."""
+        while most_bytes > 0:
+            try:
+                data = os.read(self._pipe, 1 << 16)
+            except BlockingIOError:
+                return
+            if not data:
+                return
+            most_bytes -= len(data)
+            *whole, self._unfinished = (self._unfinished + data).split(b"\n")
+            yield from (line.decode() for line in whole)
+
+
+@contextmanager
+def recording(conditions_by_event: dict[str, str]) -> Iterator[Buffer]:
+    instance = f"{root()}/instances/{_own_name()}"
+    with ExitStack() as stack:
+        os.mkdir(instance)
+        stack.callback(_remove_instance, _own_name())
+        for option in _PLAIN_TEXT:
+            # Older kernels lack some.
+            with suppress(OSError):
+                write(f"{instance}/trace_options", option)
+        pipe = os.open(f"{instance}/trace_pipe", os.O_RDONLY | os.O_NONBLOCK)
+        stack.callback(os.close, pipe)
+        for event, condition in conditions_by_event.items():
+            write(f"{instance}/events/{event}/filter", condition)
+            write(f"{instance}/events/{event}/enable", "1")
+        yield Buffer(pipe)

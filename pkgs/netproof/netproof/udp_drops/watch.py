@@ -1,0 +1,106 @@
+"""Samples all sockets in rounds, and adds the events that came in between."""
+
+import time
+from collections.abc import Callable
+
+from netproof.udp_drops import sockets
+from netproof.udp_drops.history import History
+from netproof.udp_drops.namespaces import Namespaces
+from netproof.udp_drops.sources import Source
+
+ROUND_SECONDS = 0.02
+# On a host with many sockets, rounds are spaced out to take a fifth of a CPU.
+REST_PER_BUSY_SECOND = 4
+SEARCH_SECONDS = 1.0
+_BYTES_PER_ROUND, _BYTES_AT_THE_END = 1 << 18, 1 << 24
+
+
+class Watch:
+    def __init__(self, source: Source | None) -> None:
+        self.namespaces = Namespaces()
+        # By cookie. A probe sees none until the socket has been sampled, and goes by port.
+        self.histories: dict[int | tuple[int, str], History] = {}
+        self.lost_events = False
+        self._source = source
+        self.namespaces.search()
+        self._round(is_first=True)
+        self.began = self.ended = time.monotonic()
+
+    def run(self, seconds: float, is_interrupted: Callable[[], bool]) -> None:
+        searched = resting_until = self.began
+        while (now := time.monotonic()) < self.began + seconds and not is_interrupted():
+            if now >= resting_until:
+                started = time.process_time()
+                self._round()
+                if now - searched > SEARCH_SECONDS:
+                    self.namespaces.search()
+                    searched = now
+                busy = time.process_time() - started
+                resting_until = time.monotonic() + busy * REST_PER_BUSY_SECOND
+            time.sleep(ROUND_SECONDS)
+        self.namespaces.search()
+        self._round()
+        self._read_events(_BYTES_AT_THE_END)
+        self.namespaces.close()
+        self._place_early_events()
+
+    def _round(self, *, is_first: bool = False) -> None:
+        # Events come first, so that a queue seen empty was empty after them.
+        self._read_events(_BYTES_PER_ROUND)
+        queued_by_cookie: dict[object, int] = {}
+        for namespace in self.namespaces.by_inode.values():
+            for sample in namespace.samples():
+                history = self._history_of(sample.cookie, namespace.inode, sample.address)
+                history.add_sample(sample, is_new=not is_first)
+                queued_by_cookie[sample.cookie] = sample.queued
+        self.ended = time.monotonic()
+        for key, history in list(self.histories.items()):
+            history.end_round(self.ended, is_empty=not queued_by_cookie.get(key))
+            # A resolver opens a socket for each query. But a dump can also skip an open one.
+            if key not in queued_by_cookie and not history.is_troubled and not history.first_count:
+                del self.histories[key]
+        self._find_processes()
+
+    def _history_of(self, cookie: int, namespace: int, address: str) -> History:
+        fresh = History(namespace, address)
+        history = self.histories.setdefault(cookie or fresh.port, fresh)
+        history.home = history.home or self.namespaces.by_inode.get(namespace)
+        return history
+
+    def _read_events(self, most_bytes: int) -> None:
+        if self._source is None:
+            return
+        for line in self._source.buffer.lines(most_bytes):
+            try:
+                event = self._source.parse(line)
+            except (KeyError, ValueError):
+                # Such as the kernel's note of an overflow.
+                self.lost_events = True
+            else:
+                self._history_of(event.cookie, event.namespace, event.address).add_event(event)
+
+    def _place_early_events(self) -> None:
+        """Give them to the socket on their port that lacks events, unless there are several."""
+        for key in [key for key in self.histories if isinstance(key, tuple)]:
+            lacking = [
+                each
+                for each in self.histories.values()
+                if each.port == key and each.counted > each.traced.total()
+            ]
+            if lacking:
+                early = self.histories.pop(key)
+                if len(lacking) == 1:
+                    lacking[0].absorb(early)
+                else:
+                    self.lost_events = True
+
+    def _find_processes(self) -> None:
+        """At a socket's first drop, since the process may be gone by the end."""
+        unowned = {
+            history.inode: history
+            for history in self.histories.values()
+            if history.inode and history.processes is None and history.is_troubled
+        }
+        if unowned:
+            for inode, processes in sockets.owners(set(unowned)).items():
+                unowned[inode].processes = processes
