@@ -1,0 +1,1 @@
+"""A bridge whose forwarding database keeps changing."""

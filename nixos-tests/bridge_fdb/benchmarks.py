@@ -1,0 +1,66 @@
+"""What changes to the fdb cost, by the size of the table."""
+
+from collections.abc import Iterator
+from typing import get_args
+
+from netproof.harness.scenario import Benchmarks, Nodes
+from netproof.results import Measurement, counts, durations, instructions, rates
+
+from .guest import ageing, costs, races, seed, wire
+from .network import ensure_network, flood
+
+benchmarks = Benchmarks()
+
+SIZES = (10_000, 100_000)
+MANY = SIZES[-1]
+
+
+@benchmarks.add
+def across_the_bridge(nodes: Nodes) -> Iterator[Measurement]:
+    ensure_network(nodes)
+    flood(nodes, 0, MANY)
+    server = wire.ADDRESSES["server"]
+    command = f"netperf -H {server} -t TCP_RR -l 2 -P 0 -- -o THROUGHPUT"
+    trials = (float(nodes["client"].run(command)) for _ in range(3))
+    yield rates(f"{MANY:,} entries: TCP_RR", trials)
+
+
+@benchmarks.add
+def learning_beside_a_flush(nodes: Nodes) -> Iterator[Measurement]:
+    waits = [nodes["dut"].call(races.longest_wait_to_learn, MANY) for _ in range(3)]
+    yield durations(f"{MANY:,} entries: longest wait to learn during a flush", waits)
+
+
+benchmarks.use_instruction_clock("dut")
+
+
+@benchmarks.add
+def by_table_size(nodes: Nodes) -> Iterator[Measurement]:
+    dut = nodes["dut"]
+    for entries in SIZES:
+        name = f"{entries:,} entries:"
+        yield durations(
+            f"{name} ageing, each second", [dut.call(ageing.cost_per_second, entries, 10)]
+        )
+        down = dut.call(costs.port_down, entries)
+        if entries == SIZES[0]:
+            yield durations("empty bridge: a quiet port goes down", [down["empty"]])
+        yield durations(f"{name} a quiet port goes down", [down["full"]])
+        holds = dut.call(costs.flush_holds, entries)
+        yield durations(f"{name} a flush's longest hold of the lock", [max(holds)])
+        yield durations(f"{name} all of its holds", [sum(holds)])
+        for whereabouts in get_args(costs.Whereabouts.__value__):
+            seconds = dut.call(costs.vlan_range, entries, whereabouts)
+            yield durations(
+                f"{entries:,} entries in {whereabouts}: deleting 1,000 VLANs", [seconds]
+            )
+        for busy in (100, 1):
+            seconds = dut.call(costs.dump, entries, 100, busy)
+            yield durations(f"{entries:,} entries on {busy} of 100 ports: a dump", [seconds])
+
+
+@benchmarks.add
+def per_packet(nodes: Nodes) -> Iterator[Measurement]:
+    for name, seconds in nodes["dut"].call(costs.per_packet, MANY).items():
+        yield instructions(f"a frame: {name}", [seconds])
+    yield counts("an entry", "bytes", [nodes["dut"].call(seed.entry_size)])

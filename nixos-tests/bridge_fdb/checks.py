@@ -1,0 +1,114 @@
+"""Counts and order. Times appear only on the instruction clock, which the host cannot disturb."""
+
+import difflib
+from pathlib import Path
+
+from netproof.harness.scenario import Checks, Nodes
+
+from . import cache_guards, forwarding
+from .guest import ageing, costs, counts, races, shuffle
+
+checks = Checks()
+
+# What shuffle.stories() gives on the stock kernel, which this guard runs on too.
+STOCK_STORIES = Path(__file__).with_name("stock-stories.txt")
+AGEING_SECONDS = 60
+JIFFY = 0.004
+# The patched kernel deletes this many entries in one hold of the lock.
+BATCH = 32
+
+for guard in forwarding.GUARDS:
+    checks.guard(guard)
+
+
+@checks.guard
+def random_operations_leave_the_events_and_table_of_stock(nodes: Nodes) -> None:
+    told = nodes["dut"].call(shuffle.stories, seed=1, operations=1000)
+    stock = STOCK_STORIES.read_text().splitlines()
+    assert told == stock, "\n".join(difflib.unified_diff(stock, told, lineterm="", n=0))
+
+
+@checks.guard
+def roaming_races_removal_ageing_and_dumps(nodes: Nodes) -> None:
+    seen = nodes["dut"].call(races.race, seed=1, rounds=300)
+    assert seen["roams"] > 0 < seen["deletions"], seen
+    # An externally learnt entry that roams becomes dynamic, but is not counted.
+    assert seen["counted"] <= seen["dumped"] <= races.ROAMERS * 2, seen
+    assert seen["repeated"] == seen["left_after_flush"] == 0, seen
+
+
+@checks.proof
+def learning_goes_on_during_a_flush(nodes: Nodes, patched: bool) -> None:
+    dut = nodes["dut"]
+    seen = dut.call(races.flush_beside_learning, 5000 if dut.is_debug else 20_000)
+    assert seen["old_entries_left"] == 0, seen
+    assert (seen["learnt_between_deletions"] > 0) == patched, seen
+
+
+@checks.proof
+def a_dump_misses_nothing_under_churn(nodes: Nodes, patched: bool) -> None:
+    seen = nodes["dut"].call(counts.dump_under_churn, 10_000)
+    assert seen["buffers"] > 10, seen
+    assert seen["missed"] == seen["repeated"] == 0 if patched else seen["missed"] > 100, seen
+
+
+@checks.proof
+def no_message_is_built_for_nobody(nodes: Nodes, patched: bool) -> None:
+    dut = nodes["dut"]
+    assert dut.call(counts.messages_built, 1000, with_listener=True) == 2000
+    built = dut.call(counts.messages_built, 1000, with_listener=False)
+    assert built == (0 if patched else 2000), built
+
+
+@checks.proof
+def the_learning_limit_refuses_without_the_lock(nodes: Nodes, patched: bool) -> None:
+    attempts = nodes["dut"].call(counts.attempts_to_learn, limit=100, addresses=1000)
+    assert attempts == (100 if patched else 1000), attempts
+
+
+checks.use_instruction_clock("dut")
+
+for guard in cache_guards.GUARDS:
+    checks.guard(guard)
+
+
+def table_size(nodes: Nodes) -> int:
+    return 10_000 if nodes["dut"].is_debug else 100_000
+
+
+@checks.proof
+def expiries_gather_between_ageing_passes(nodes: Nodes, patched: bool) -> None:
+    seen = nodes["dut"].call(ageing.expiry, 2000, 10, AGEING_SECONDS)
+    shortest, longest = min(seen["lifetimes"]), max(seen["lifetimes"])
+    assert len(seen["lifetimes"]) == 2000
+    assert shortest >= AGEING_SECONDS - JIFFY, shortest
+    # On any kernel, a long timer can be an eighth late.
+    assert longest <= AGEING_SECONDS * (1 + 1 / 8 + 1 / 64), longest
+    assert -JIFFY <= seen["silence_reported"] - AGEING_SECONDS < 0.1, seen["silence_reported"]
+    assert seen["kinds_left"] == ["external", "local", "static", "sticky"], seen["kinds_left"]
+    assert 0 < seen["passes"] < 40 if patched else seen["passes"] > 300, seen["passes"]
+
+
+@checks.proof
+def a_port_visits_only_its_own_entries(nodes: Nodes, patched: bool) -> None:
+    cost = nodes["dut"].call(costs.port_down, table_size(nodes))
+    ratio = cost["full"] / cost["empty"]
+    assert ratio < 1.5 if patched else ratio > 5, cost
+
+
+@checks.proof
+def a_flush_lets_go_of_the_lock(nodes: Nodes, patched: bool) -> None:
+    holds = len(nodes["dut"].call(costs.flush_holds, 10_000))
+    assert holds >= 10_000 / BATCH if patched else holds == 1, holds
+
+
+@checks.proof
+def a_vlan_range_takes_one_walk(nodes: Nodes, patched: bool) -> None:
+    empty, full = (nodes["dut"].call(costs.vlan_range, n, "another VLAN") for n in (0, 10_000))
+    assert full / empty < 1.5 if patched else full / empty > 4, (empty, full)
+
+
+@checks.proof
+def empty_ports_add_no_walk_to_a_dump(nodes: Nodes, patched: bool) -> None:
+    few, many = (nodes["dut"].call(costs.dump, 10_000, ports, 1) for ports in (1, 100))
+    assert many / few < 1.3 if patched else many / few > 1.8, (few, many)

@@ -1,0 +1,84 @@
+"""When entries expire, and what that costs. Meant for the instruction clock."""
+
+import select
+import time
+from typing import TypedDict
+
+from netproof.guest import tracing
+
+from . import fdb, frames
+from .rig import Port, configure, learnt, rig
+
+AGEING_PASS = "br_fdb_cleanup"
+DEFAULT_AGEING_SECONDS = 300
+# Stock can start a pass this often, with HZ=250.
+STEP_SECONDS = 0.012
+
+
+class Expiry(TypedDict):
+    # From an address's last frame until its deletion was heard.
+    lifetimes: list[float]
+    passes: int
+    # From its creation until a watched entry was reported as silent.
+    silence_reported: float
+    kinds_left: list[str]
+
+
+def expiry(entries: int, spread_seconds: float, ageing_seconds: float) -> Expiry:
+    """Learn at a steady rate, beside an entry of each kind, and wait until all learnt ones go."""
+    with rig(ageing_seconds) as made, tracing.count_calls(AGEING_PASS) as passes:
+        (port,) = made.add_ports(1)
+        for number, kind in enumerate(fdb.KINDS, entries):
+            made.bridges.add(port.ifindex, frames.address(number), kind)
+        last_seen, watched = {}, frames.address(2 * entries)
+        for step in range(entries):
+            last_seen[frames.address(step)] = time.monotonic()
+            port.learn([step])
+            if step == entries // 2:
+                watched_since = time.monotonic()
+                made.bridges.add(port.ifindex, watched, "static", watch=True)
+            time.sleep(spread_seconds / entries)
+        # A frame starts an entry's time again.
+        last_seen[frames.address(0)] = time.monotonic()
+        port.learn([0])
+
+        listener, lifetimes, silence = fdb.listen(), [], 0.0
+        while last_seen:
+            select.select([listener], [], [])
+            now = time.monotonic()
+            for entry in fdb.heard(listener):
+                if entry.mac == watched:
+                    silence = now - watched_since
+                elif entry.deleted and entry.mac in last_seen:
+                    lifetimes.append(now - last_seen.pop(entry.mac))
+        left = [each for each in made.bridges.entries() if frames.number_of(each.mac) is not None]
+        kinds = sorted({each.kind for each in left if each.mac != watched})
+        return Expiry(
+            lifetimes=lifetimes, passes=passes.hits, silence_reported=silence, kinds_left=kinds
+        )
+
+
+def _learn_steadily(port: Port, first: int, per_second: float, seconds: float) -> int:
+    started, number = time.monotonic(), first
+    while (elapsed := time.monotonic() - started) < seconds:
+        due = first + int(elapsed * per_second)
+        port.learn(range(number, due))
+        number = due
+        time.sleep(STEP_SECONDS)
+    return number
+
+
+def cost_per_second(entries: int, seconds: float) -> float:
+    """Return the time in ageing passes, while addresses come as fast as they expire."""
+    rate = entries / DEFAULT_AGEING_SECONDS
+    with rig(DEFAULT_AGEING_SECONDS) as made:
+        (port,) = made.add_ports(1)
+        number = _learn_steadily(port, 0, rate, DEFAULT_AGEING_SECONDS)
+        # Starts a pass now. The timer for the first one may be many seconds late.
+        configure(f"ageing_time {DEFAULT_AGEING_SECONDS * 100}")
+        number = _learn_steadily(port, number, rate, 2)
+        with tracing.record_calls(AGEING_PASS, tracing.Probe(AGEING_PASS, on_return=True)) as calls:
+            _learn_steadily(port, number, rate, seconds)
+        if abs(learnt() - entries) > entries / 20:
+            raise RuntimeError(f"the table holds {learnt()} entries, not about {entries}")
+    return sum(tracing.spans(calls[: len(calls) // 2 * 2])) / seconds

@@ -1,0 +1,45 @@
+"""The bridge node and its three hosts, as checks and benchmarks drive them."""
+
+from netproof.guest import capture
+from netproof.harness.scenario import Nodes
+
+from .guest import rig, wire
+
+# The client sends the probes, and these two capture.
+WATCHERS = ("flooder", "server")
+FLOODED = set(WATCHERS)
+_FLOOD_TRIES = 5
+
+
+def ensure_network(nodes: Nodes) -> None:
+    if nodes["dut"].succeeds(f"test -e /sys/class/net/{rig.BRIDGE}"):
+        return
+    for host in wire.PORTS:
+        nodes[host].call(wire.set_up_host, host)
+    nodes["dut"].call(wire.set_up_bridge)
+    nodes["server"].run("iperf3 --server --daemon; netserver >&2")
+
+
+def flood(nodes: Nodes, first: int, count: int, vid: int = 0) -> None:
+    """Have the bridge learn fresh addresses on the flooder's port."""
+    wanted = nodes["dut"].call(wire.settled_count) + count
+    # An overloaded hub or NIC loses frames, and a host would send again too.
+    for _ in range(_FLOOD_TRIES):
+        nodes["flooder"].call(wire.announce, first, count, vid)
+        if (learnt := nodes["dut"].call(wire.settled_count)) >= wanted:
+            return
+    raise AssertionError(f"the bridge learnt {learnt} addresses, not {wanted}")
+
+
+def receivers(
+    nodes: Nodes, targets: list[tuple[int, int]], watchers: tuple[str, ...] = WATCHERS
+) -> dict[int, set[str]]:
+    """Return the hosts that a frame to each numbered address reaches."""
+    for host in watchers:
+        nodes[host].call(capture.start, wire.NIC)
+    nodes["client"].call(wire.probe, targets)
+    reached: dict[int, set[str]] = {number: set() for number, _ in targets}
+    for host in watchers:
+        for frame in nodes[host].call(capture.finish):
+            reached[int(frame["text"])].add(host)
+    return reached

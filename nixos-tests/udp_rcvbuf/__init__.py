@@ -1,0 +1,1 @@
+"""Bursts of datagrams that overflow a receive buffer."""

@@ -1,0 +1,41 @@
+"""What tuning gains, and what the patches cost and gain."""
+
+from collections.abc import Iterator
+
+from netproof.harness.scenario import Benchmarks, Nodes
+from netproof.results import Measurement, counts, durations, instructions, rates
+
+from .guest import costs, diagnosis
+from .guest.transfer import BURSTS
+from .setups import PRODUCERS, WITH_BTF, ensure_ready
+
+benchmarks = Benchmarks()
+
+
+@benchmarks.add
+def tuning(nodes: Nodes) -> Iterator[Measurement]:
+    """The gain is from one row to the next, on either kernel."""
+    ensure_ready(nodes)
+    for place, producer in PRODUCERS.items():
+        for burst in BURSTS:
+            seen = nodes["dut"].call(diagnosis.cure, producer, burst, None, WITH_BTF, samples=9)
+            name = f"tuning, not a patch: {burst}, {place},"
+            yield durations(f"{name} before", (each["seconds"] for each in seen["before"]))
+            yield durations(f"{name} after", (each["seconds"] for each in seen["after"]))
+
+
+@benchmarks.add
+def flood(nodes: Nodes) -> Iterator[Measurement]:
+    yield rates("read under flood", nodes["dut"].call(costs.flooded_readers_rates, 9))
+
+
+benchmarks.use_instruction_clock("dut")
+
+
+@benchmarks.add
+def receive_path(nodes: Nodes) -> Iterator[Measurement]:
+    dut = nodes["dut"]
+    for name, seconds in dut.call(costs.per_packet).items():
+        yield instructions(f"a datagram {name}, tracing off", [seconds])
+    losses = (dut.call(costs.slow_readers_losses, seed, bursts=200) for seed in range(3))
+    yield counts("lost by a slow reader in 200 bursts", "datagrams", losses)

@@ -1,0 +1,160 @@
+"""Counts. Nothing here depends on how fast the machine is."""
+
+from netproof.harness.scenario import Checks, Nodes
+from netproof.udp_drops.findings import Socket
+
+from .guest import accounts, diagnosis
+from .guest.places import DEFAULT_BYTES, LOOPBACK, PEER
+from .guest.transfer import BURSTS
+from .setups import PRODUCERS, WITH_BTF, ensure_ready
+
+checks = Checks()
+
+
+def assert_cure(
+    nodes: Nodes, producer: str, burst: str, options: list[str], so_rcvbuf: int | None = None
+) -> Socket:
+    ensure_ready(nodes)
+    seen = nodes["dut"].call(diagnosis.cure, producer, burst, so_rcvbuf, options)
+    (before,), (after,) = seen["before"], seen["after"]
+    assert len(seen["findings"]["sockets"]) == 1, seen
+    (found,) = seen["findings"]["sockets"]
+    namespace, pid, address = seen["consumer"]
+    assert (found["namespace"], found["address"]) == (namespace, address), seen
+    assert [each["pid"] for each in found["processes"]] == [pid], seen
+    assert found["drops"] == before["socket_drops"] > 0, seen
+    assert after["socket_drops"] == 0, seen
+    assert seen["bystanders_received"] > 0, seen
+    if seen["findings"]["source"] != "counters":
+        assert found["drops_by_cause"] == {"buffer_full": found["drops"]}, seen
+        assert found["peak_queue"] > found["limit"], seen
+        # Repeats can count towards the burst, and a datagram takes up to 2.4 times its size.
+        most = 3 * before["sent"] * BURSTS[burst].size
+        assert (found["advice"]["buffer_bytes"] or 0) < most + (64 << 10), seen
+    return found
+
+
+@checks.guard
+def every_count_of_drops_agrees(nodes: Nodes) -> None:
+    ensure_ready(nodes)
+    for producer in PRODUCERS.values():
+        for burst in BURSTS:
+            tally = nodes["dut"].call(accounts.tally, producer, burst)
+            lost = tally.pop("sent minus received")
+            assert len(set(tally.values())) == 1 and len(tally) >= 3, tally
+            # Between nodes, the wire can lose some more.
+            dropped = tally["RcvbufErrors"]
+            assert 0 < dropped == lost if producer == LOOPBACK else 0 < dropped <= lost, (
+                tally,
+                lost,
+            )
+
+
+@checks.guard
+def a_datagram_larger_than_the_buffer_gets_through(nodes: Nodes) -> None:
+    seen = nodes["dut"].call(accounts.through_a_tiny_buffer, 64_000)
+    assert seen["limit"] < 5000 and (seen["bytes"], seen["drops"]) == (64_000, 1), seen
+
+
+@checks.guard
+def the_existing_event_keeps_its_fields(nodes: Nodes) -> None:
+    fields = nodes["dut"].call(accounts.fields_of, accounts.OLD_EVENT)
+    assert fields == ["rc", "sport", "dport", "family", "saddr", "daddr"], fields
+
+
+@checks.proof
+def a_drop_explains_itself(nodes: Nodes, patched: bool) -> None:
+    dut = nodes["dut"]
+    assert dut.call(accounts.has_event, accounts.DROP_EVENT) == patched
+    if not patched:
+        return
+    for host, size in ((LOOPBACK, 1000), ("::1", 30_000)):
+        seen = dut.call(accounts.explain, host, size, 100)
+        assert len(seen["events"]) > 10 and seen["events"] == seen["expected"], seen
+
+
+@checks.proof
+def a_slow_reader_frees_what_it_has_read(nodes: Nodes, patched: bool) -> None:
+    lost = nodes["dut"].call(accounts.lost_after_reading, 10)
+    assert lost == (0 if patched else 10), lost
+
+
+@checks.proof
+def the_tool_uses_the_best_source(nodes: Nodes, patched: bool) -> None:
+    ensure_ready(nodes)
+    first_line = "No UDP socket dropped datagrams"
+    for options, on_stock in (([], "counters"), (WITH_BTF, "probe")):
+        text = nodes["dut"].run(" ".join(["python3 -m netproof.udp_drops --seconds 0.1", *options]))
+        assert text.startswith(first_line), text
+        assert f"(source: {'events' if patched else on_stock})" in text, text
+        assert ("Missing: " in text) != patched, text
+
+
+@checks.guard
+def advice_on_the_default_buffer_ends_the_drops(nodes: Nodes) -> None:
+    for producer in PRODUCERS.values():
+        for burst in BURSTS:
+            advice = assert_cure(nodes, producer, burst, WITH_BTF)["advice"]
+            assert list(advice["sysctls"]) == ["net.core.rmem_default"], advice
+            assert advice["so_rcvbuf"] is None, advice
+
+
+@checks.guard
+def advice_on_a_buffer_that_the_application_set_ends_the_drops(nodes: Nodes) -> None:
+    capped = assert_cure(nodes, LOOPBACK, "64 KB", WITH_BTF, so_rcvbuf=64 << 20)
+    assert capped["limit"] == 2 * DEFAULT_BYTES, capped
+    # This one looks just like a default buffer.
+    modest = assert_cure(nodes, LOOPBACK, "1 KB", WITH_BTF, so_rcvbuf=DEFAULT_BYTES // 2)
+    for found in (capped, modest):
+        advice = found["advice"]
+        assert advice["sysctls"] == {"net.core.rmem_max": advice["so_rcvbuf"]}, advice
+
+
+@checks.guard
+def advice_from_counters_alone_ends_the_drops(nodes: Nodes) -> None:
+    for producer, burst in ((LOOPBACK, "64 KB"), (PEER, "1 KB")):
+        assert_cure(nodes, producer, burst, ["--source", "counters"])
+
+
+@checks.guard
+def a_hopeless_reader_is_not_given_a_buffer(nodes: Nodes) -> None:
+    ensure_ready(nodes)
+    text = nodes["dut"].call(diagnosis.hopeless_reader, WITH_BTF)
+    assert "too slow for any buffer" in text and "sysctl" not in text, text
+    assert "slow\\x1b[2J (pid" in text and "\x1b" not in text, text
+
+
+@checks.guard
+def other_causes_are_told_apart(nodes: Nodes) -> None:
+    ensure_ready(nodes)
+    found = nodes["dut"].call(diagnosis.other_causes, WITH_BTF)
+    assert found == {
+        "filtered": [["other"], "not_the_buffer"],
+        "starved": [["udp_memory"], "raise_udp_mem"],
+        "brief": [["buffer_full"], "raise_buffer"],
+    }, found
+
+
+@checks.guard
+def a_namespace_can_come_and_go_during_the_watch(nodes: Nodes) -> None:
+    ensure_ready(nodes)
+    for options in (WITH_BTF, ["--source", "counters"]):
+        seen = nodes["dut"].call(diagnosis.come_and_go, options)
+        assert seen["found"] == [["brief", LOOPBACK, seen["drops"], "raise_buffer"]], seen
+
+
+@checks.guard
+def without_privileges_the_tool_says_so(nodes: Nodes) -> None:
+    text = nodes["dut"].call(diagnosis.without_privileges)
+    for expected in ("1 UDP socket dropped", "tracing needs root", "processes: that needs root"):
+        assert expected in text, text
+
+
+@checks.guard
+def other_tracing_is_left_alone(nodes: Nodes) -> None:
+    ensure_ready(nodes)
+    seen = nodes["dut"].call(diagnosis.beside_other_tracing, WITH_BTF)
+    assert seen["unchanged_after"] == {"SIGTERM": True, "SIGKILL": False, "the next run": True}, (
+        seen
+    )
+    assert seen["drops"] == seen["drops_reported"] == seen["drops_in_global_trace"] > 0, seen

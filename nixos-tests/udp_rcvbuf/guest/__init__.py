@@ -1,0 +1,1 @@
+"""The workloads, which run inside the guests."""

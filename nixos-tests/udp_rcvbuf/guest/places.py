@@ -1,0 +1,57 @@
+"""Where the producer runs, and the host's sysctls."""
+
+import multiprocessing
+import os
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from netproof.guest.system import ROOT_NAMESPACE, ip, network_namespace, read, write
+
+from . import transfer
+
+LOOPBACK, DUT, PEER = "127.0.0.1", "10.0.0.1", "10.0.0.2"
+# Linux 6.12's defaults. Later kernels and distributions choose others.
+DEFAULT_BYTES = 212_992
+
+
+def open_nic(address: str) -> None:
+    ip(["link set eth1 up", f"address add {address}/24 dev eth1"])
+    while read("/sys/class/net/eth1/operstate") != "up":
+        time.sleep(0.1)
+
+
+def set_sysctls(values: Mapping[str, int | str]) -> None:
+    """Only the initial namespace may."""
+    with network_namespace(ROOT_NAMESPACE):
+        for name, value in values.items():
+            write(f"/proc/sys/{name.replace('.', '/')}", str(value))
+
+
+def nest() -> None:
+    """Enter a namespace inside the scenario's, with the default buffer sizes."""
+    reset_sysctls()
+    os.unshare(os.CLONE_NEWNET)
+    ip(["link set lo up"])
+
+
+def reset_sysctls() -> None:
+    set_sysctls({"net.core.rmem_default": DEFAULT_BYTES, "net.core.rmem_max": DEFAULT_BYTES})
+
+
+@contextmanager
+def producer_at(address: str) -> Iterator[None]:
+    """The peer's producer is running already."""
+    if address == PEER:
+        reset_sysctls()
+        yield
+        return
+    nest()
+    producer = multiprocessing.get_context("fork").Process(
+        target=transfer.produce, args=(transfer.listen(),)
+    )
+    producer.start()
+    try:
+        yield
+    finally:
+        producer.kill()

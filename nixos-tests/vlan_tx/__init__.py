@@ -1,0 +1,1 @@
+"""Senders on every CPU, over VLANs on a multiqueue NIC."""

@@ -1,0 +1,172 @@
+"""Counts and order. Times appear only on the instruction clock, which the host cannot disturb."""
+
+from collections import defaultdict
+
+from netproof.guest import capture
+from netproof.harness.scenario import Checks, Nodes, require
+
+from .guest import costs, locks, queues, senders
+from .guest.ways import BARE, DEFAULT, DOT1Q, MQ, NIC, ONE_QDISC, QINQ, WAYS
+from .setups import cpu_count, ensure_ways
+
+checks = Checks()
+
+PACKETS = 50
+UDP, TCP = "netperf UDP_STREAM", "netperf TCP_RR"
+MULTI = WAYS[MQ].device
+
+
+def nic_queues(nodes: Nodes, way: str, tool: str) -> list[list[int]]:
+    """Return the NIC's queues that each CPU's sender reached."""
+    ensure_ways(nodes)
+    return [used[NIC] for used in nodes["dut"].call(queues.of_each_sender, way, tool)]
+
+
+def by_nic_xps(nodes: Nodes) -> list[list[int]]:
+    return [[queue] for queue in reversed(range(cpu_count(nodes)))]
+
+
+@checks.guard
+def every_queue_of_the_nic_carries_traffic(nodes: Nodes) -> None:
+    ensure_ways(nodes)
+    count = int(nodes["dut"].run(f"ls -d /sys/class/net/{NIC}/queues/tx-* | wc -l"))
+    assert count == cpu_count(nodes) > 1, count
+    used = nodes["dut"].call(queues.of_all_senders)
+    assert len(used) == len(WAYS) * len(senders.TOOLS)
+    idle = {case: each for case, each in used.items() if each[NIC] != list(range(count))}
+    assert not idle, idle
+
+
+@checks.guard
+def frames_arrive_tagged_and_in_order(nodes: Nodes) -> None:
+    ensure_ways(nodes)
+    nodes["peer"].call(capture.start, NIC)
+    nodes["dut"].call(queues.send_numbered, PACKETS)
+    tags = {way.device: [list(tag) for tag in way.tags] for way in WAYS.values()}
+    flows = defaultdict(list)
+    for frame in nodes["peer"].call(capture.finish):
+        device, cpu, number = frame["text"].split()
+        assert frame["tags"] == tags[device], frame
+        flows[device, cpu].append(int(number))
+    assert len(flows) == len(WAYS) * cpu_count(nodes), list(flows)
+    for flow, numbers in flows.items():
+        assert numbers == list(range(PACKETS)), (flow, numbers)
+
+
+@checks.guard
+def a_default_vlan_takes_no_lock(nodes: Nodes) -> None:
+    ensure_ways(nodes)
+    dut = nodes["dut"]
+    for way in (DEFAULT, QINQ):
+        taken = dut.call(locks.taken, way, PACKETS)
+        require(not taken, f"senders took these locks, this often on each CPU: {taken}")
+        assert dut.call(locks.is_lockless, way)
+    # The probes do see a device that has the lock.
+    assert not dut.call(locks.is_lockless, BARE)
+    assert f"_xmit_lock of {NIC} queue 0" in dut.call(locks.taken, BARE, PACKETS)
+
+
+@checks.guard
+def one_qdisc_makes_all_senders_share_a_lock(nodes: Nodes) -> None:
+    ensure_ways(nodes)
+    taken = nodes["dut"].call(locks.taken, ONE_QDISC, PACKETS)
+    by_cpu = taken[f"qdisc lock of {WAYS[ONE_QDISC].device} queue 0"]
+    assert len(by_cpu) == cpu_count(nodes), taken
+    assert min(by_cpu.values()) >= PACKETS, taken
+
+
+@checks.guard
+def with_mq_no_lock_is_shared(nodes: Nodes) -> None:
+    ensure_ways(nodes)
+    taken = nodes["dut"].call(locks.taken, MQ, PACKETS)
+    for cpu in range(cpu_count(nodes)):
+        assert sum(taken[f"qdisc lock of {MULTI} queue {cpu}"].values()) >= PACKETS, taken
+    assert all(len(by_cpu) == 1 for by_cpu in taken.values()), taken
+
+
+@checks.guard
+def the_nics_xps_is_obeyed_through_single_queue_vlans(nodes: Nodes) -> None:
+    for way in (BARE, DEFAULT, ONE_QDISC, QINQ):
+        for tool in (UDP, TCP):
+            assert (used := nic_queues(nodes, way, tool)) == by_nic_xps(nodes), (way, tool, used)
+
+
+@checks.proof
+def the_nics_xps_is_obeyed_through_a_multiqueue_vlan(nodes: Nodes, patched: bool) -> None:
+    assert (used := nic_queues(nodes, MQ, TCP)) == by_nic_xps(nodes), used
+    own = [[cpu] for cpu in range(cpu_count(nodes))]
+    each = nodes["dut"].call(queues.of_each_sender, MQ, UDP)
+    assert [used[MULTI] for used in each] == own, each
+    assert [used[NIC] for used in each] == (by_nic_xps(nodes) if patched else own), each
+
+
+@checks.guard
+def a_socket_that_moves_keeps_its_queue_until_it_is_safe(nodes: Nodes) -> None:
+    ensure_ways(nodes)
+    for way in (DEFAULT, MQ):
+        used = nodes["dut"].call(queues.of_a_moving_socket, way)
+        assert used["UDP moved"] == used["UDP at first"], (way, used)
+        for device in {NIC, MULTI} & used["UDP moved"].keys():
+            assert used["UDP rerouted"][device] != used["UDP moved"][device], (way, used)
+            assert used["TCP moved"][device] != used["TCP at first"][device], (way, used)
+
+
+@checks.proof
+def a_vlans_header_is_built_once(nodes: Nodes, patched: bool) -> None:
+    ensure_ways(nodes)
+    built = nodes["dut"].call(costs.calls_for, "vlan_dev_hard_header", DEFAULT, PACKETS)
+    assert built <= 1 if patched else built >= PACKETS, built
+    # With reorder_hdr off, the outer VLAN would take a lone inner tag for its own.
+    assert nodes["dut"].call(costs.calls_for, "vlan_dev_hard_header", QINQ, PACKETS) >= 2 * PACKETS
+
+
+@checks.proof
+def a_plain_packet_is_validated_only_for_the_nic(nodes: Nodes, patched: bool) -> None:
+    ensure_ways(nodes)
+    dut, device = nodes["dut"], WAYS[DEFAULT].device
+
+    def validations_each() -> int:
+        return dut.call(costs.calls_for, "netif_skb_features", DEFAULT, PACKETS) // PACKETS
+
+    assert (each := validations_each()) == (1 if patched else 2), each
+    dut.run(f"ethtool --offload {device} sg off")
+    assert (each := validations_each()) == 2, each
+    dut.run(f"ethtool --offload {device} sg on")
+
+
+@checks.guard
+def headers_follow_every_change(nodes: Nodes) -> None:
+    ensure_ways(nodes)
+    source, destination, first = "02:00:00:00:00:02", "02:00:00:00:00:03", "02:00:00:00:00:01"
+    own = nodes["dut"].run(f"cat /sys/class/net/{NIC}/address").strip()
+    nodes["peer"].call(capture.start, NIC)
+    nodes["dut"].call(queues.change_headers, source, destination)
+    frames = nodes["peer"].call(capture.finish)
+    assert all(frame["tags"] == [[DOT1Q, 60]] for frame in frames), frames
+    expected = [
+        ("first", own, first),
+        ("destination", own, destination),
+        ("source", source, first),
+        ("reorder off", source, first),
+        ("destination, reorder off", source, destination),
+        ("reorder on", source, destination),
+    ]
+    seen = [(frame["text"], frame["source"], frame["destination"]) for frame in frames]
+    assert seen == [step for step in expected for _ in range(2)], seen
+
+
+@checks.guard
+def the_example_limits_each_cpu_on_its_own(nodes: Nodes) -> None:
+    ensure_ways(nodes)
+    flooding, *others = nodes["dut"].call(queues.shaping, flood=1000, trickle=PACKETS)
+    assert flooding["drops"] > 500 and flooding["packets"] > 0, flooding
+    assert others == [{"packets": PACKETS, "drops": 0, "qlen": 0}] * (cpu_count(nodes) - 1), others
+
+
+checks.use_instruction_clock("dut")
+
+
+@checks.proof
+def an_event_visits_only_the_vlans_that_exist(nodes: Nodes, patched: bool) -> None:
+    none, one = (nodes["dut"].call(costs.lower_event, vlans) for vlans in (0, 1))
+    assert one / none < 3 if patched else one / none > 10, (none, one)

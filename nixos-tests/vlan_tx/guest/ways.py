@@ -1,0 +1,110 @@
+"""The ways from the sender to its peer, each with a subnet of its own."""
+
+import os
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from netproof.guest.system import ip, read, run, write
+
+NIC = "eth1"
+DOT1Q, DOT1AD = 0x8100, 0x88A8
+PEER_MAC = "52:54:00:12:01:02"
+EXAMPLE = Path(__file__).parent.parent / "example/shape-per-cpu.sh"
+EXAMPLE_RATE = "8kbit"
+
+
+class Way(NamedTuple):
+    device: str
+    subnet: int
+    # Protocol and id, outermost first.
+    tags: tuple[tuple[int, int], ...] = ()
+
+    @property
+    def peer(self) -> str:
+        return f"10.0.{self.subnet}.2"
+
+
+BARE, DEFAULT, ONE_QDISC, MQ, QINQ = "bare NIC", "VLAN", "one qdisc", "mq", "QinQ"
+WAYS = {
+    BARE: Way(NIC, 1),
+    DEFAULT: Way("plain", 10, ((DOT1Q, 10),)),
+    ONE_QDISC: Way("single", 20, ((DOT1Q, 20),)),
+    MQ: Way("multi", 30, ((DOT1Q, 30),)),
+    QINQ: Way("inner", 41, ((DOT1AD, 40), (DOT1Q, 41))),
+}
+SHAPED = Way("shaped", 50, ((DOT1Q, 50),))
+
+
+def cpus() -> range:
+    return range(os.cpu_count() or 1)
+
+
+def nic_queue_of(cpu: int) -> int:
+    """The reverse of the multiqueue VLAN's map, so that each device's choice can be told apart."""
+    return cpus()[-1] - cpu
+
+
+def _add_vlan(way: Way, options: str = "") -> None:
+    lower = NIC
+    # The NICs have room for one tag beyond their MTU.
+    options += f" mtu {1504 - 4 * len(way.tags)}"
+    for position, (protocol, vid) in enumerate(way.tags, 1):
+        name = way.device if position == len(way.tags) else f"outer{vid}"
+        standard = "802.1ad" if protocol == DOT1AD else "802.1Q"
+        ip([f"link add link {lower} name {name} up {options} type vlan proto {standard} id {vid}"])
+        lower = name
+
+
+def _open_nic() -> None:
+    for scope in ("all", "default"):
+        write(f"/proc/sys/net/ipv6/conf/{scope}/disable_ipv6", "1")
+    # QEMU's vmxnet3 would filter and strip an 802.1ad tag as if it were an 802.1Q one.
+    run("ethtool", "--offload", NIC, "rxvlan", "off")
+    ip([f"link set {NIC} promisc on up"])
+    while read(f"/sys/class/net/{NIC}/operstate") != "up":
+        time.sleep(0.1)
+
+
+def _set_xps(device: str, queue: int, cpu: int) -> None:
+    write(f"/sys/class/net/{device}/queues/tx-{queue}/xps_cpus", f"{1 << cpu:x}")
+
+
+def set_up_peer() -> None:
+    _open_nic()
+    for way in (*WAYS.values(), SHAPED):
+        _add_vlan(way)
+        ip([f"address add {way.peer}/24 dev {way.device}"])
+
+
+def set_up_sender() -> None:
+    _open_nic()
+    for name, way in WAYS.items():
+        _add_vlan(way, f"numtxqueues {len(cpus())}" if name == MQ else "")
+    run("tc", "qdisc", "add", "dev", WAYS[ONE_QDISC].device, "root", "pfifo", "limit", "10000")
+    multi = WAYS[MQ].device
+    run("tc", "qdisc", "add", "dev", multi, "root", "handle", "1:", "mq")
+    for cpu in cpus():
+        run(
+            "tc",
+            "qdisc",
+            "add",
+            "dev",
+            multi,
+            "parent",
+            f"1:{cpu + 1:x}",
+            "pfifo",
+            "limit",
+            "10000",
+        )
+        _set_xps(multi, cpu, cpu)
+        _set_xps(NIC, nic_queue_of(cpu), cpu)
+    run("bash", str(EXAMPLE), NIC, SHAPED.device, str(SHAPED.subnet), EXAMPLE_RATE)
+    for way in (*WAYS.values(), SHAPED):
+        # Without ARP, only the senders' packets are counted.
+        ip(
+            [
+                f"address add 10.0.{way.subnet}.1/24 dev {way.device}",
+                f"neighbour add {way.peer} lladdr {PEER_MAC} dev {way.device}",
+            ]
+        )
