@@ -6,30 +6,37 @@
   outputs =
     { self, nixpkgs }:
     let
+      # Tests and tools are for this system alone.
       system = "x86_64-linux";
       inherit (nixpkgs) lib;
       pkgs = nixpkgs.legacyPackages.${system};
+      forKernelSystems =
+        outputs: lib.genAttrs [ system "aarch64-linux" ] (each: outputs nixpkgs.legacyPackages.${each});
 
-      definition = import ./pkgs/kernel;
-      kernel = import ./pkgs/nixos/kernel.nix pkgs;
-      testKernels = lib.mapAttrs (import ./pkgs/nixos/test-kernel.nix pkgs) definition.variants;
+      patches = import ./patches;
+      kernelOf = import ./pkgs/nixos/kernel.nix;
+      testKernelOf = import ./pkgs/nixos/test-kernel.nix pkgs;
+      testKernels = lib.mapAttrs testKernelOf (import ./pkgs/kernel).variants;
       library = pkgs.python3Packages.callPackage ./pkgs/nixos/netproof.nix { };
+      module = self.nixosModules.default;
 
       tests = import ./nixos-tests;
-      scenarioChecks = lib.mapAttrs (
+      checksOf = lib.mapAttrs (
         _: run:
         pkgs.testers.runNixOSTest (
           import ./nixos-tests/nixos.nix {
-            inherit run library;
-            module = self.nixosModules.default;
-            kernel = testKernels.${run.variant};
+            inherit run library module;
+            kernel = testKernelOf run.variant run.kernel;
           }
         )
       );
 
-      quickChecks = import ./pkgs/nixos/quick-checks.nix pkgs library;
-      slowChecks = scenarioChecks tests.debugRuns;
-      checks = quickChecks // scenarioChecks tests.runs;
+      evaluation = import ./modules/tests { inherit self nixpkgs; };
+      quickChecks = import ./pkgs/nixos/quick-checks.nix pkgs library // evaluation.checks;
+      slowChecks = checksOf tests.debugRuns // {
+        deployable = pkgs.testers.runNixOSTest (import ./nixos-tests/deployable.nix module);
+      };
+      checks = quickChecks // checksOf tests.runs;
 
       manifest = import ./pkgs/manifest.nix {
         inherit
@@ -45,18 +52,33 @@
         export NETPROOF_MANIFEST=${pkgs.writeText "manifest.json" manifest}
         exec ${library}/bin/netproof "$@"
       '';
-      netproof-udp-drops = pkgs.writeShellScriptBin "netproof-udp-drops" ''
-        exec ${library}/bin/netproof-udp-drops "$@"
-      '';
+
+      linuxPackagesOf =
+        pinned:
+        lib.genAttrs' patches.versions (version: {
+          name = "linuxPackages_${lib.replaceStrings [ "." ] [ "_" ] version}";
+          value = pinned.linuxPackagesFor (kernelOf pinned { inherit version; });
+        });
+      withOnX86 = outputs: more: outputs // { ${system} = outputs.${system} // more; };
     in
     {
-      packages.${system} = {
-        inherit kernel netproof netproof-udp-drops;
-        default = kernel;
-        kernel-stock = testKernels.stock;
-        kernel-patched = testKernels.patched;
-        kernel-controls = testKernels.controls;
-        kernel-debug = testKernels.debug;
+      packages =
+        withOnX86
+          (forKernelSystems (pinned: rec {
+            kernel = kernelOf pinned { };
+            default = kernel;
+            netproof-udp-drops = import ./pkgs/nixos/udp-drops.nix pinned;
+          }))
+          (
+            lib.mapAttrs' (variant: lib.nameValuePair "kernel-${variant}") testKernels
+            // {
+              inherit netproof;
+              options = pkgs.writeText "options.md" evaluation.reference;
+            }
+          );
+
+      legacyPackages = withOnX86 (forKernelSystems linuxPackagesOf) {
+        allChecks = checks // slowChecks;
       };
 
       apps.${system}.default = {
@@ -67,13 +89,34 @@
 
       nixosModules.default = {
         imports = [ ./modules/netproof.nix ];
-        netproof = {
-          package = lib.mkDefault kernel;
-          udpDrops.package = lib.mkDefault netproof-udp-drops;
+        netproof.pinnedPackages = lib.mkDefault nixpkgs.legacyPackages;
+      };
+
+      overlays.default = final: prev: import ./pkgs/nixos/overlay.nix final prev;
+
+      lib = {
+        inherit (patches) kernelPatches;
+        scenarioChecks = own: checksOf (tests.runsOf own);
+      };
+
+      templates = {
+        default = {
+          path = ./templates/host;
+          description = "A NixOS machine on netproof's kernel";
+        };
+        scenario = {
+          path = ./templates/scenario;
+          description = "A scenario of your own, on the stock and the patched kernel";
         };
       };
 
+      devShells.${system}.default = import ./pkgs/nixos/dev-shell.nix pkgs testKernels.patched;
+      formatter.${system} = pkgs.nixfmt-tree;
       checks.${system} = checks;
-      legacyPackages.${system}.allChecks = checks // slowChecks;
+
+      hydraJobs = {
+        kernel = lib.mapAttrs (_: packages: packages.kernel) self.packages;
+        checks = lib.mapAttrs (_: check: { ${system} = check; }) (checks // slowChecks);
+      };
     };
 }

@@ -55,6 +55,7 @@ let
       name = "${scenario}-${variant}";
       inherit
         variant
+        kernel
         nodes
         isDebug
         slowdown
@@ -131,6 +132,35 @@ let
 in
 {
   inherit describe;
+
+  # The runs of a scenario from another flake, whose own patches go on top of ours.
+  runsOf =
+    {
+      name,
+      folder,
+      patches ? [ ],
+    }:
+    let
+      own = map (
+        entry:
+        {
+          proofs = [ ];
+          breaks = [ ];
+        }
+        // entry
+      ) patches;
+      patched = variants.patched // {
+        series = variants.patched.series ++ own;
+      };
+    in
+    if !builtins.pathExists (folder + "/topology.nix") then
+      throw "netproof: ${toString folder} has no topology.nix. Flakes see only the files that git tracks."
+    else
+      byName [
+        (describe name folder "stock" variants.stock)
+        (describe name folder "patched" patched)
+      ];
+
   scenarios = map scenarioOf folders;
   runs = byName (filter (run: !run.isDebug) runs);
   debugRuns = byName (filter (run: run.isDebug) runs);

@@ -83,7 +83,6 @@ in
         pkgs.netperf
         pkgs.nftables
         pkgs.pahole
-        pkgs.perf
       ];
     };
 }

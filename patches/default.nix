@@ -1,6 +1,66 @@
-# The series of a kernel version such as "6.12". Builtins only.
-version:
-import ./read.nix {
-  list = "series-${version}";
-  role = "proofs";
+# The series that we carry, and selections from them. Builtins only.
+let
+  inherit (builtins)
+    attrNames
+    compareVersions
+    concatMap
+    elem
+    filter
+    ;
+
+  # The point releases at either end of those that the series is known to apply to.
+  tried."6.12" = {
+    oldest = "6.12.117";
+    newest = "6.12.122";
+  };
+
+  # An area is a folder of patches. Each lists the areas whose code it builds on.
+  needs = {
+    link-up = [ ];
+    netns-teardown = [ ];
+    bridge-fdb = [ "netns-teardown" ];
+    vlan-tx = [ "netns-teardown" ];
+    udp-rcvbuf = [ ];
+  };
+  withNeeds = concatMap (area: [ area ] ++ withNeeds needs.${area});
+
+  known =
+    kind: choices: name:
+    if elem name choices then
+      name
+    else
+      throw "netproof has no ${kind} ${builtins.toJSON name}. Choose from: ${toString choices}";
+in
+rec {
+  inherit tried;
+  versions = attrNames tried;
+  allAreas = attrNames needs;
+  # The one that is tested most.
+  defaultVersion = "6.12";
+
+  wasTried =
+    version: release:
+    compareVersions release tried.${version}.oldest >= 0
+    && compareVersions release tried.${version}.newest <= 0;
+
+  select =
+    {
+      version ? defaultVersion,
+      areas ? allAreas,
+    }:
+    let
+      wanted = withNeeds (map (known "area" allAreas) areas);
+    in
+    filter (entry: elem (dirOf entry.name) wanted) (
+      import ./read.nix {
+        list = "series-${known "series for Linux" versions version}";
+        role = "proofs";
+      }
+    );
+
+  # As nixpkgs' kernels and boot.kernelPatches take them.
+  toKernelPatches = map (entry: {
+    inherit (entry) name patch;
+  });
+  kernelPatches = choice: toKernelPatches (select choice);
 }

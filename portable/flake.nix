@@ -16,14 +16,17 @@
       scenario = import ./nix/scenario.nix { inherit debian program; };
 
       tests = import ../nixos-tests;
-      scenarioChecks = builtins.mapAttrs (_: run: scenario run kernels.images.${run.variant});
+      checksOf = builtins.mapAttrs (_: run: scenario run (kernels.kernelOf run.variant run.kernel));
+      lib.scenarioChecks = own: checksOf (tests.runsOf own);
+      template = (import ../templates/scenario/flake.nix).outputs { netproof = { inherit lib; }; };
 
       quickChecks = import ./nix/quick-checks.nix { inherit debian kernels; };
-      slowChecks = scenarioChecks tests.debugRuns;
+      slowChecks = checksOf tests.debugRuns;
       checks =
         quickChecks
-        // scenarioChecks tests.runs
+        // checksOf tests.runs
         // {
+          template = template.checks.${system}.jumbo-patched;
           harness = import ./nix/harness-check.nix {
             inherit
               debian
@@ -74,6 +77,8 @@
       );
     in
     {
+      inherit lib;
+
       packages.${system} = {
         inherit netproof;
         netproof-udp-drops = program.udpDrops;

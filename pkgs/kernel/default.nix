@@ -1,6 +1,6 @@
 # The test kernels as data, for both platforms. Builtins only.
 let
-  series = import ../../patches "6.12";
+  series = (import ../../patches).select { };
   controls = import ../../patches/read.nix {
     list = "controls-6.12";
     role = "breaks";

@@ -8,14 +8,7 @@ let
   ]);
 in
 {
-  series =
-    pkgs.runCommand "check-series" { patches = map (entry: entry.patch) (import ../kernel).series; }
-      ''
-        mkdir source
-        tar -x --strip-components=1 -C source -f ${pkgs.linux_6_12.src}
-        bash ${../kernel/apply-series.sh} source $patches
-        touch "$out"
-      '';
+  series = import ./series-check.nix pkgs pkgs.linux_6_12 (import ../kernel).series;
 
   unit = pkgs.runCommand "check-unit" { } ''
     ${python}/bin/python -m pytest -p no:cacheprovider ${../netproof/tests}

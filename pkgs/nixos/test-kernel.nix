@@ -32,5 +32,5 @@ pkgs.linuxManualConfig {
   inherit src version configfile;
   extraMakeFlags = (import ../kernel).makeFlags;
   config = lib.listToAttrs (map (pair: lib.nameValuePair (lib.head pair) (lib.last pair)) settings);
-  kernelPatches = map (entry: { inherit (entry) name patch; }) series;
+  kernelPatches = (import ../../patches).toKernelPatches series;
 }

@@ -77,7 +77,7 @@ let
     '';
 in
 {
-  inherit source;
+  inherit source kernelOf;
   images = builtins.mapAttrs kernelOf definition.variants;
-  seriesApplies = withSource "check-series" definition.series ''touch "$out"'';
+  seriesApplies = name: series: withSource "check-${name}" series ''touch "$out"'';
 }

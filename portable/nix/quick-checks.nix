@@ -2,6 +2,7 @@
 { debian, kernels }:
 let
   inherit (import ../../pkgs/kernel) series;
+  inherit (import ../../patches) allAreas select;
   patches = map (entry: entry.patch) series;
 
   check =
@@ -45,5 +46,15 @@ in
     done
   '';
 
-  series = kernels.seriesApplies;
+  series = check "series" {
+    selections = [
+      (kernels.seriesApplies "all-areas" series)
+    ]
+    ++ map (
+      area:
+      kernels.seriesApplies area (select {
+        areas = [ area ];
+      })
+    ) allAreas;
+  } "";
 }

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -71,3 +72,22 @@ def test_anything_less_than_a_clean_patch_is_refused_by_name(tmp_path, lines, pa
     assert result.returncode == 1
     assert "our.patch" in result.stderr
     assert (tmp_path / "file").read_text().split() == list(lines)
+
+
+def test_a_tree_is_unpacked_patched_and_configured_but_never_overwritten(tmp_path, monkeypatch):
+    (source := tmp_path / "linux").mkdir()
+    (source / "Makefile").write_text(MAKEFILE)
+    (source / "file").write_text("a\nb\nc\nd\ne\n")
+    tarball = shutil.make_archive(source, "tar", tmp_path, "linux")
+    for variable, text in (("PATCHES", PATCH), ("FRAGMENTS", "CONFIG_A=y\n")):
+        (tmp_path / variable).write_text(text)
+        monkeypatch.setenv(variable, str(tmp_path / variable))
+
+    tree = tmp_path / "tree"
+    assert run("prepare-tree.sh", tarball, tree).returncode == 0
+    assert (tree / "file").read_text().split() == list("abCde")
+    assert (tree / ".config").read_text() == "CONFIG_A=y\n"
+
+    (tree / "file").write_text("my work")
+    assert "exists" in run("prepare-tree.sh", tarball, tree).stderr
+    assert (tree / "file").read_text() == "my work"

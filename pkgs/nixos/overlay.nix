@@ -1,0 +1,18 @@
+final: _:
+let
+  inherit (import ../../patches) versions;
+  # The overlay's own names cannot depend on `final`, so neither can they use its lib.
+  named =
+    prefix: make:
+    builtins.listToAttrs (
+      map (version: {
+        name = "${prefix}_${builtins.replaceStrings [ "." ] [ "_" ] version}";
+        value = make (import ./kernel.nix final { inherit version; });
+      }) versions
+    );
+in
+named "linux_netproof" (kernel: kernel)
+// named "linuxPackages_netproof" (kernel: final.linuxPackagesFor kernel)
+// {
+  netproof-udp-drops = import ./udp-drops.nix final;
+}

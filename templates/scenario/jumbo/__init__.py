@@ -1,0 +1,1 @@
+"""Datagrams that are larger than the MTU."""
