@@ -16,6 +16,8 @@ DEFAULT_BYTES = 212_992
 
 
 def open_nic(address: str) -> None:
+    # Or a few datagrams that lost a fragment would block all reassembly for 30 s.
+    write("/proc/sys/net/ipv4/ipfrag_high_thresh", str(128 << 20))
     ip(["link set eth1 up", f"address add {address}/24 dev eth1"])
     while read("/sys/class/net/eth1/operstate") != "up":
         time.sleep(0.1)

@@ -4,6 +4,8 @@ Requests and the end of each burst travel over TCP. The consumer reads only afte
 as one does that is busy with the sample before, so that the losses can be counted exactly.
 """
 
+import ipaddress
+import itertools
 import json
 import socket
 import struct
@@ -16,6 +18,8 @@ CONTROL_PORT = 7400
 SO_MEMINFO = 55
 # As a reliable protocol waits for a heartbeat, or for stragglers, before it asks again.
 REPAIR_DELAY_SECONDS = 0.01
+# The hub between nodes holds few frames, so a burst crosses it in parts of this size.
+WIRE_BYTES = 32_000
 
 
 class Burst(NamedTuple):
@@ -49,6 +53,7 @@ def produce(listener: socket.socket) -> None:
     sender = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
     while True:
         connection, (host, _) = listener.accept()
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         with connection, connection.makefile() as requests:
             for request in requests:
                 port, size, numbers = json.loads(request)
@@ -81,14 +86,17 @@ def drain(opened: socket.socket) -> list[bytes]:
 
 def consume(opened: socket.socket, producer: str, burst: Burst) -> Outcome:
     missing, sent, received, rounds = set(range(burst.datagrams)), 0, 0, 0
+    is_local = ipaddress.ip_address(producer).is_loopback
+    at_once = burst.datagrams if is_local else max(1, WIRE_BYTES // burst.size)
     with socket.create_connection((producer, CONTROL_PORT)) as control:
         started = time.monotonic()
         while missing:
             if rounds:
                 time.sleep(REPAIR_DELAY_SECONDS)
-            request = [opened.getsockname()[1], burst.size, sorted(missing)]
-            control.sendall(json.dumps(request).encode() + b"\n")
-            control.recv(1)
+            for numbers in itertools.batched(sorted(missing), at_once, strict=False):
+                request = [opened.getsockname()[1], burst.size, numbers]
+                control.sendall(json.dumps(request).encode() + b"\n")
+                control.recv(1)
             arrived = drain(opened)
             sent, received, rounds = sent + len(missing), received + len(arrived), rounds + 1
             missing -= {int.from_bytes(datagram[:4]) for datagram in arrived}
