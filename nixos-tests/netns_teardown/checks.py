@@ -52,10 +52,13 @@ def assert_nothing_is_left(seen: mass.Observations, kind: Kind, count: int) -> N
     for name in ("host devices", "host conntrack entries"):
         assert peak[name] >= before[name] + ports, (name, before, peak)
         assert after[name] == before[name], (name, before, after)
+    # The survivors' closed connections linger for a while, with them and on the host.
+    lingering = {"nf_conntrack": 2 * len(seen["survivors_after"]["connections"])}
     for name in inventory.SLAB_CACHES if kind == "container" else inventory.CACHES_OF_ANY_NAMESPACE:
         growth = peak[name] - before[name]
         assert growth >= count * (1 - SLAB_TOLERANCE), (name, before, peak)
-        assert after[name] - before[name] <= growth * SLAB_TOLERANCE, (name, before, peak, after)
+        left = after[name] - before[name] - lingering.get(name, 0)
+        assert left <= growth * SLAB_TOLERANCE, (name, before, peak, after)
 
 
 def assert_survivors_lost_nothing(seen: mass.Observations) -> None:
