@@ -16,7 +16,6 @@
       patches = import ./patches;
       kernelOf = import ./pkgs/nixos/kernel.nix;
       testKernelOf = import ./pkgs/nixos/test-kernel.nix pkgs;
-      testKernels = lib.mapAttrs testKernelOf (import ./pkgs/kernel).variants;
       library = pkgs.python3Packages.callPackage ./pkgs/nixos/netproof.nix { };
       module = self.nixosModules.default;
 
@@ -32,31 +31,42 @@
       );
 
       evaluation = import ./modules/tests { inherit self nixpkgs; };
-      quickChecks = import ./pkgs/nixos/quick-checks.nix pkgs library // evaluation.checks;
-      slowChecks = checksOf tests.debugRuns // {
-        deployable = pkgs.testers.runNixOSTest (import ./nixos-tests/deployable.nix module);
+      toolChecks = evaluation.checks // {
+        unit = import ./pkgs/nixos/unit-check.nix pkgs library;
       };
-      checks = quickChecks // checksOf tests.runs;
+      deployable = pkgs.testers.runNixOSTest (import ./nixos-tests/deployable.nix module);
+
+      suiteOf =
+        version:
+        let
+          ifDefault = lib.optionalAttrs (version == patches.defaultVersion);
+          variants = (import ./pkgs/kernel).variantsOf version;
+          inherit (tests.runsOn version) runs debugRuns;
+        in
+        rec {
+          images = lib.mapAttrs testKernelOf variants;
+          quickChecks = ifDefault toolChecks // {
+            series = import ./pkgs/nixos/series-check.nix pkgs images.stock variants.patched.series;
+          };
+          checks = quickChecks // checksOf runs;
+          slowChecks = checksOf debugRuns // ifDefault { inherit deployable; };
+        };
+      inherit (suiteOf patches.defaultVersion) checks slowChecks images;
 
       manifest = import ./pkgs/manifest.nix {
-        inherit
-          system
-          checks
-          quickChecks
-          slowChecks
-          ;
+        inherit system suiteOf;
         platform = "nixos";
         flake = "path:${self}";
       };
       netproof = pkgs.writeShellScriptBin "netproof" ''
-        export NETPROOF_MANIFEST=${pkgs.writeText "manifest.json" manifest}
+        export NETPROOF_MANIFEST=${pkgs.writeText "manifest.json" manifest.text}
         exec ${library}/bin/netproof "$@"
       '';
 
       linuxPackagesOf =
         pinned:
         lib.genAttrs' patches.versions (version: {
-          name = "linuxPackages_${lib.replaceStrings [ "." ] [ "_" ] version}";
+          name = "linuxPackages_${patches.suffixOf version}";
           value = pinned.linuxPackagesFor (kernelOf pinned { inherit version; });
         });
       withOnX86 = outputs: more: outputs // { ${system} = outputs.${system} // more; };
@@ -70,16 +80,14 @@
             netproof-udp-drops = import ./pkgs/nixos/udp-drops.nix pinned;
           }))
           (
-            lib.mapAttrs' (variant: lib.nameValuePair "kernel-${variant}") testKernels
+            lib.mapAttrs' (variant: lib.nameValuePair "kernel-${variant}") images
             // {
               inherit netproof;
               options = pkgs.writeText "options.md" evaluation.reference;
             }
           );
 
-      legacyPackages = withOnX86 (forKernelSystems linuxPackagesOf) {
-        allChecks = checks // slowChecks;
-      };
+      legacyPackages = withOnX86 (forKernelSystems linuxPackagesOf) manifest.legacyPackages;
 
       apps.${system}.default = {
         type = "app";
@@ -110,7 +118,7 @@
         };
       };
 
-      devShells.${system}.default = import ./pkgs/nixos/dev-shell.nix pkgs testKernels.patched;
+      devShells.${system}.default = import ./pkgs/nixos/dev-shell.nix pkgs images.patched;
       formatter.${system} = pkgs.nixfmt-tree;
       checks.${system} = checks;
 

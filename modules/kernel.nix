@@ -69,9 +69,7 @@ let
         inherit (cfg) areas;
       };
       missing = lib.filter (patch: !lib.elem patch.name present) series;
-      fix = "boot.kernelPackages = pkgs.linuxPackages_${
-        lib.replaceStrings [ "." ] [ "_" ] patches.defaultVersion
-      };";
+      fix = "boot.kernelPackages = pkgs.linuxPackages_${patches.suffixOf patches.defaultVersion};";
     in
     {
       # Before the user's own, as in the pinned kernel.

@@ -31,6 +31,10 @@ let
       netdev = "vlan${toString position}";
     }) (attrNames node.nics);
 
+  claimsOf = map (entry: {
+    inherit (entry) name proofs breaks;
+  });
+
   # Describes the run of the scenario in `folder` on one kernel.
   describe =
     scenario: folder: variant: kernel:
@@ -88,7 +92,8 @@ let
           folder = "${folder}";
           kernel = {
             inherit variant image vmlinux;
-            patches = map (entry: { inherit (entry) name proofs breaks; }) kernel.series;
+            patches = claimsOf kernel.series;
+            upstream = claimsOf kernel.upstream;
           };
           nics = mapAttrs (_: node: node.nics) nodes;
           boot_seconds = 300 * slowdown;
@@ -104,23 +109,27 @@ let
 
   # Folders are Python packages, so they spell a scenario's hyphens as underscores.
   scenarioOf = builtins.replaceStrings [ "_" ] [ "-" ];
-  inherit (import ../pkgs/kernel) variants;
+  inherit (import ../pkgs/kernel) variants variantsOf;
 
   # The controls run only in the scenarios whose guards they break.
-  hasControls =
-    scenario:
+  breaksGuardOf =
+    scenario: kernel:
     builtins.any (guard: builtins.match "${scenario}:.*" guard != null) (
-      concatMap (entry: entry.breaks) variants.controls.series
+      concatMap (entry: entry.breaks) kernel.series
     );
-  variantsOf =
-    scenario: filter (name: name != "controls" || hasControls scenario) (attrNames variants);
 
-  runs = concatMap (
-    folder:
-    map (variant: describe (scenarioOf folder) (./. + "/${folder}") variant variants.${variant}) (
-      variantsOf (scenarioOf folder)
-    )
-  ) folders;
+  runsWith =
+    kernels:
+    concatMap (
+      folder:
+      let
+        scenario = scenarioOf folder;
+        isRun = variant: variant != "controls" || breaksGuardOf scenario kernels.controls;
+      in
+      map (variant: describe scenario (./. + "/${folder}") variant kernels.${variant}) (
+        filter isRun (attrNames kernels)
+      )
+    ) folders;
   byName =
     list:
     listToAttrs (
@@ -162,6 +171,14 @@ in
       ];
 
   scenarios = map scenarioOf folders;
-  runs = byName (filter (run: !run.isDebug) runs);
-  debugRuns = byName (filter (run: run.isDebug) runs);
+
+  runsOn =
+    version:
+    let
+      parts = builtins.partition (run: run.isDebug) (runsWith (variantsOf version));
+    in
+    {
+      runs = byName parts.wrong;
+      debugRuns = byName parts.right;
+    };
 }

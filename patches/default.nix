@@ -14,6 +14,9 @@ let
     newest = "6.12.122";
   };
 
+  # Ports that are not proved yet. They make test kernels, and no kernel to deploy.
+  candidates = [ "7.3" ];
+
   # An area is a folder of patches. Each lists the areas whose code it builds on.
   needs = {
     link-up = [ ];
@@ -30,13 +33,21 @@ let
       name
     else
       throw "netproof has no ${kind} ${builtins.toJSON name}. Choose from: ${toString choices}";
+
+  readIfListed =
+    list: role:
+    if builtins.pathExists (./. + "/${list}") then import ./read.nix { inherit list role; } else [ ];
 in
 rec {
   inherit tried;
   versions = attrNames tried;
+  testVersions = versions ++ candidates;
   allAreas = attrNames needs;
   # The one that is tested most.
   defaultVersion = "6.12";
+
+  # As nixpkgs spells a version in a name.
+  suffixOf = builtins.replaceStrings [ "." ] [ "_" ];
 
   wasTried =
     version: release:
@@ -53,14 +64,22 @@ rec {
     in
     filter (entry: elem (dirOf entry.name) wanted) (
       import ./read.nix {
-        list = "series-${known "series for Linux" versions version}";
+        list = "series-${known "series for Linux" testVersions version}";
         role = "proofs";
       }
     );
+
+  # The patches that a version does not need, since it has their equal.
+  upstreamOf = version: readIfListed "upstream-${version}" "proofs";
+  controlsOf = version: readIfListed "controls-${version}" "breaks";
 
   # As nixpkgs' kernels and boot.kernelPatches take them.
   toKernelPatches = map (entry: {
     inherit (entry) name patch;
   });
-  kernelPatches = choice: toKernelPatches (select choice);
+  kernelPatches =
+    choice:
+    builtins.seq (known "series for Linux" versions (choice.version or defaultVersion)) (
+      toKernelPatches (select choice)
+    );
 }

@@ -22,15 +22,19 @@ let
     row:
     let
       file = head row;
+      # AREA/VERSION/NAME.patch is a port of AREA/NAME.patch, and goes by the same name.
+      parts = match "([^/]+)/(.+/)?([^/]+)[.]patch" file;
       patch = ./. + "/${file}";
     in
     if !builtins.pathExists patch then
       throw "patches/${list} lists ${file}, which does not exist. Flakes see only the files that git tracks."
+    else if parts == null then
+      throw "patches/${list} lists ${file}. Expected AREA/NAME.patch or AREA/VERSION/NAME.patch."
     else if tail row == [ ] then
       throw "patches/${list} names no check for ${file}. Add scenario:function after it."
     else
       {
-        name = builtins.replaceStrings [ ".patch" ] [ "" ] file;
+        name = "${head parts}/${builtins.elemAt parts 2}";
         inherit patch;
         proofs = [ ];
         breaks = [ ];

@@ -11,31 +11,42 @@
       lock = import ./nix/lock.nix (if standIn == "" then ./debian.lock else /. + standIn);
 
       debian = import ./nix/debian.nix lock;
-      kernels = import ./nix/kernels.nix { inherit lock debian; };
+      kernelsOf = import ./nix/kernels.nix { inherit lock debian; };
       program = import ./nix/program.nix { inherit debian; };
       scenario = import ./nix/scenario.nix { inherit debian program; };
+      inherit (import ../patches) defaultVersion;
 
       tests = import ../nixos-tests;
-      checksOf = builtins.mapAttrs (_: run: scenario run (kernels.kernelOf run.variant run.kernel));
+      checksOf = builtins.mapAttrs (
+        _: run: scenario run ((kernelsOf run.kernel.version).kernelOf run.variant run.kernel)
+      );
       lib.scenarioChecks = own: checksOf (tests.runsOf own);
       template = (import ../templates/scenario/flake.nix).outputs { netproof = { inherit lib; }; };
 
-      quickChecks = import ./nix/quick-checks.nix { inherit debian kernels; };
-      slowChecks = checksOf tests.debugRuns;
-      checks =
-        quickChecks
-        // checksOf tests.runs
-        // {
-          template = template.checks.${system}.jumbo-patched;
-          harness = import ./nix/harness-check.nix {
-            inherit
-              debian
-              kernels
-              program
-              scenario
-              ;
-          };
+      toolChecks = {
+        template = template.checks.${system}.jumbo-patched;
+        harness = import ./nix/harness-check.nix {
+          inherit debian program scenario;
+          kernels = kernelsOf defaultVersion;
         };
+      };
+
+      suiteOf =
+        version:
+        let
+          ifDefault = checks: if version == defaultVersion then checks else { };
+          kernels = kernelsOf version;
+          inherit (tests.runsOn version) runs debugRuns;
+        in
+        rec {
+          inherit (kernels) images;
+          quickChecks =
+            import ./nix/patch-checks.nix { inherit debian kernels version; }
+            // ifDefault (import ./nix/source-checks.nix debian);
+          checks = quickChecks // checksOf runs // ifDefault toolChecks;
+          slowChecks = checksOf debugRuns;
+        };
+      inherit (suiteOf defaultVersion) checks images;
 
       # Nix 2.8 takes a flake in a subfolder of a plain path only from a registry.
       registry = program.writeText "registry.json" (
@@ -57,24 +68,18 @@
         }
       );
 
-      netproof = program.withManifest (
-        import ../pkgs/manifest.nix {
-          inherit
-            system
-            checks
-            quickChecks
-            slowChecks
-            ;
-          platform = "portable";
-          flake = "flake:netproof-portable";
-          nixOptions = [
-            "--flake-registry"
-            registry
-          ]
-          ++ (if standIn == "" then [ ] else [ "--impure" ]);
-          packageDrift = lock.drift;
-        }
-      );
+      manifest = import ../pkgs/manifest.nix {
+        inherit system suiteOf;
+        platform = "portable";
+        flake = "flake:netproof-portable";
+        nixOptions = [
+          "--flake-registry"
+          registry
+        ]
+        ++ (if standIn == "" then [ ] else [ "--impure" ]);
+        packageDrift = lock.drift;
+      };
+      netproof = program.withManifest manifest.text;
     in
     {
       inherit lib;
@@ -82,11 +87,11 @@
       packages.${system} = {
         inherit netproof;
         netproof-udp-drops = program.udpDrops;
-        default = kernels.images.patched;
-        kernel-stock = kernels.images.stock;
-        kernel-patched = kernels.images.patched;
-        kernel-controls = kernels.images.controls;
-        kernel-debug = kernels.images.debug;
+        default = images.patched;
+        kernel-stock = images.stock;
+        kernel-patched = images.patched;
+        kernel-controls = images.controls;
+        kernel-debug = images.debug;
       };
 
       apps.${system}.default = {
@@ -95,6 +100,6 @@
       };
 
       checks.${system} = checks;
-      legacyPackages.${system}.allChecks = checks // slowChecks;
+      legacyPackages.${system} = manifest.legacyPackages;
     };
 }

@@ -46,6 +46,7 @@ in
       })).drvPath
       built;
   testKernelPatchesRefuseAVersion = fails (self.lib.kernelPatches { version = "5.15"; });
+  testKernelPatchesRefuseACandidate = fails (self.lib.kernelPatches { version = "7.3"; });
   testKernelPatchesRefuseAnArea = fails (self.lib.kernelPatches { areas = [ "vlan" ]; });
 
   testTheHostTemplate = same (outputsOf self.templates.default).nixosConfigurations.host.config.system.build.kernel.drvPath built;

@@ -1,10 +1,7 @@
 # The test kernels as data, for both platforms. Builtins only.
 let
-  series = (import ../../patches).select { };
-  controls = import ../../patches/read.nix {
-    list = "controls-6.12";
-    role = "breaks";
-  };
+  inherit (builtins) attrNames attrValues;
+  patches = import ../../patches;
 
   fragments = [
     ./config/base.config
@@ -16,9 +13,40 @@ let
     ./config/detectors.config
     ./config/selftests.config
   ];
+
+  # The symbols that a version no longer offers, and what distributions use instead.
+  successors."7.3".CONFIG_PREEMPT_VOLUNTARY = "CONFIG_PREEMPT_LAZY";
+
+  adapt =
+    version: fragment:
+    let
+      symbols = successors.${version} or { };
+      text = builtins.readFile fragment;
+      adapted = builtins.replaceStrings (attrNames symbols) (attrValues symbols) text;
+    in
+    if adapted == text then fragment else builtins.toFile (baseNameOf fragment) adapted;
+
+  variantsOf =
+    version:
+    let
+      kernel = series: more: {
+        inherit version series;
+        upstream = patches.upstreamOf version;
+        fragments = map (adapt version) (fragments ++ more);
+      };
+      series = patches.select { inherit version; };
+      controls = patches.controlsOf version;
+    in
+    {
+      stock = kernel [ ] [ ];
+      patched = kernel series [ ];
+      debug = kernel series [ ./config/debug.config ];
+    }
+    // (if controls == [ ] then { } else { controls = kernel controls [ ]; });
 in
 {
-  inherit series controls;
+  inherit variantsOf;
+  variants = variantsOf patches.defaultVersion;
 
   # Checks read struct layouts from vmlinux. These files see all the structs that
   # they ask for, at a fraction of the cost of debug info for the whole kernel.
@@ -26,20 +54,4 @@ in
     "CFLAGS_br_fdb.o=-g"
     "CFLAGS_sch_generic.o=-g"
   ];
-
-  variants = {
-    stock = {
-      inherit fragments;
-      series = [ ];
-    };
-    patched = { inherit fragments series; };
-    controls = {
-      inherit fragments;
-      series = controls;
-    };
-    debug = {
-      inherit series;
-      fragments = fragments ++ [ ./config/debug.config ];
-    };
-  };
 }

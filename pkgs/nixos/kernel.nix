@@ -9,7 +9,7 @@ in
 }:
 let
   ours = patches.kernelPatches { inherit version areas; };
-  base = pkgs.linuxKernel.kernels."linux_${pkgs.lib.replaceStrings [ "." ] [ "_" ] version}";
+  base = import ./stock-kernel.nix pkgs version;
 in
 # A version that we do not carry is our error to report, before nixpkgs misses the attribute.
 builtins.seq ours base.override (previous: {

@@ -1,12 +1,12 @@
 final: _:
 let
-  inherit (import ../../patches) versions;
+  inherit (import ../../patches) suffixOf versions;
   # The overlay's own names cannot depend on `final`, so neither can they use its lib.
   named =
     prefix: make:
     builtins.listToAttrs (
       map (version: {
-        name = "${prefix}_${builtins.replaceStrings [ "." ] [ "_" ] version}";
+        name = "${prefix}_${suffixOf version}";
         value = make (import ./kernel.nix final { inherit version; });
       }) versions
     );

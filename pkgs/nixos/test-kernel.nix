@@ -1,9 +1,10 @@
 # A small test kernel: nixpkgs' source, our config fragments and nothing else.
 pkgs: variant:
-{ fragments, series }:
+kernel:
 let
   inherit (pkgs) lib;
-  inherit (pkgs.linux_6_12) src version;
+  inherit (kernel) fragments series;
+  inherit (import ./stock-kernel.nix pkgs kernel.version) src version;
 
   configfile = pkgs.stdenv.mkDerivation {
     pname = "linux-netproof-config";

@@ -48,6 +48,7 @@ open_archive() {
   {
     echo "deb [$options] $2 $SUITE main"
     [[ -z $3 ]] || echo "deb [$options] $3 $SUITE-security main"
+    ((!${with_backports:-0})) || echo "deb [$options] $2 $SUITE-backports main"
   } >"$directory/sources.list"
   cat >"$directory/apt.conf" <<EOF
 Dir::State "$directory";

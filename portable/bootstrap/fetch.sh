@@ -91,6 +91,7 @@ fetch_packages() {
   local state=$1 list=$2 lock=$3 locked=$4 stand_in
   stand_in=$state/stand-in-$(sha256sum <"$lock" | cut -c1-16).lock
   lock_in_use=$lock
+  note_backports "$list"
 
   if is_complete "$state" "$lock"; then
     :

@@ -10,6 +10,27 @@ locked_packages() {
   sed -n 's/^deb //p' "$1"
 }
 
+# Usage: without_other_backports FILE ARGUMENT...
+# Prints a lock or a package list, less the backports whose version no argument names.
+# They leave the archive within months, which must not stop those who do not need them.
+without_other_backports() {
+  local line word
+  while read -r line; do
+    if [[ $line =~ (^|\ )backport-([0-9.]+)(\ |$) ]]; then
+      for word in "${@:2}"; do
+        [[ ${word#*=} != "${BASH_REMATCH[2]}" ]] || { echo "$line" && break; }
+      done
+    else
+      echo "$line"
+    fi
+  done <"$1"
+}
+
+# Usage: note_backports PACKAGE_LIST
+note_backports() {
+  with_backports=$(grep -c '^backport-' "$1") || true
+}
+
 # Usage: resolve_trees APT_DIRECTORY PACKAGE_LIST
 # Prints the deb lines of a lock.
 resolve_trees() {
@@ -17,7 +38,7 @@ resolve_trees() {
   mapfile -t trees < <(awk '/^[a-z]/{print $1}' "$list" | sort -u)
   for tree in "${trees[@]}"; do
     read -ra names <<<"$(awk -v tree="$tree" '$1==tree{$1=""; printf "%s", $0}' "$list")"
-    if [[ $tree == source || $tree == builder ]]; then
+    if [[ $tree =~ ^(source|builder|backport-.*)$ ]]; then
       # These are only unpacked, so what they depend on is of no use.
       resolved=$(resolve_packages "$apt" "${names[@]}" | grep -F "${names[0]}=") || return 1
     else
@@ -59,6 +80,7 @@ write_lock() {
 
 # Usage: refresh_lock STATE PACKAGE_LIST LOCK
 refresh_lock() {
+  note_backports "$2"
   open_mirror "$1/mirror"
   write_lock "$@" || die "apt cannot resolve ${2##*/}." "$(tail -n 10 "$1/mirror/log")"
   say "locked $(locked_packages "$3" | wc -l) packages in $3"

@@ -6,9 +6,8 @@
   scenario,
 }:
 let
-  run = (import ../../nixos-tests).describe "faults" ../tests/harness/faults "stock" {
-    series = [ ];
-  };
+  inherit ((import ../../pkgs/kernel).variants) stock;
+  run = (import ../../nixos-tests).describe "faults" ../tests/harness/faults "stock" stock;
   faults = scenario run kernels.images.stock;
 in
 debian.runIn debian.runtime "check-harness"

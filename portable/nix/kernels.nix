@@ -1,11 +1,12 @@
-# The test kernels. A config is compiled once, unpatched; each kernel then
-# applies its patches to those objects and rebuilds what they touch.
+# The test kernels of one version of Linux. A config is compiled once, unpatched;
+# each kernel then applies its patches to those objects and rebuilds what they touch.
 { lock, debian }:
+linux:
 let
   definition = import ../../pkgs/kernel;
   build = debian.runIn debian.toolchain;
 
-  package = builtins.head (lock.packagesOf "source");
+  package = lock.packageNamed "linux-source-${linux}";
   version = builtins.head (builtins.split "-" package.version);
 
   source = build "linux-${version}-source" { inherit (package) deb; } ''
@@ -66,7 +67,7 @@ let
 
   kernelOf =
     name:
-    { fragments, series }:
+    { fragments, series, ... }:
     withSource "linux-${version}-${name}" series ''
       ${(objectsOf fragments).restore}
       kernel_make ${toString definition.makeFlags} bzImage modules
@@ -78,6 +79,6 @@ let
 in
 {
   inherit source kernelOf;
-  images = builtins.mapAttrs kernelOf definition.variants;
+  images = builtins.mapAttrs kernelOf (definition.variantsOf linux);
   seriesApplies = name: series: withSource "check-${name}" series ''touch "$out"'';
 }

@@ -37,6 +37,13 @@ in
 
   packagesOf = tree: filter (package: elem tree package.trees) packages;
 
+  packageNamed =
+    name:
+    let
+      found = filter (package: package.name == name) packages;
+    in
+    if found == [ ] then throw "netproof: the package lock has no ${name}" else head found;
+
   drift = map (row: {
     package = elemAt row 0;
     locked = elemAt row 1;

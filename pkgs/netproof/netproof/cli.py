@@ -34,6 +34,9 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     command.add_argument(
         "--out", type=Path, metavar="DIR", help="folder for the results (default: results/DATE)"
     )
+    command.add_argument(
+        "--beside", metavar="VERSION", help="measure the stock kernel of this version as well"
+    )
 
     command = commands.add_parser("check", help="run the tests")
     command.add_argument("names", nargs="*", metavar="NAME", help="a check or a scenario")
@@ -47,7 +50,10 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         help="stock, patched (the default), controls or debug",
     )
 
-    if not arguments or arguments[0].startswith("--out"):
+    for command in commands.choices.values():
+        command.add_argument("--linux", metavar="VERSION", help="version of Linux (default: 6.12)")
+
+    if not arguments or arguments[0].startswith(("--out", "--beside", "--linux")):
         arguments = ["bench", *arguments]
     return parser.parse_args(arguments)
 
@@ -55,12 +61,13 @@ def parse(arguments: list[str]) -> argparse.Namespace:
 def run(arguments: list[str]) -> int:
     options = parse(arguments)
     try:
-        manifest = load_manifest()
+        manifest = load_manifest(options.linux)
         if options.command == "build":
             return build(manifest, options.kernel)
         if options.command == "check":
             return check(manifest, options.names, quick=options.quick)
-        return bench(manifest, options.scenarios, options.out)
+        beside = None if options.beside is None else load_manifest(options.beside)
+        return bench(manifest, options.scenarios, options.out, beside)
     except NetproofError as error:
         say(f"error: {error}")
         return 1

@@ -14,7 +14,10 @@ LOCATION = "NETPROOF_MANIFEST"
 class Manifest(TypedDict):
     platform: str
     flake: str
-    system: str
+    version: str
+    is_default: bool
+    # The attribute that holds this version's `kernels` and `checks`.
+    outputs: str
     nix_options: list[str]
     package_drift: list[Drift]
     scenarios: list[str]
@@ -24,11 +27,16 @@ class Manifest(TypedDict):
     slow_checks: list[str]
 
 
-def load_manifest() -> Manifest:
+def load_manifest(version: str | None) -> Manifest:
+    """Return the manifest for a version of Linux, or for the default one."""
     if LOCATION not in os.environ:
         raise NetproofError(f"{LOCATION} is not set; start netproof with portable/run or nix run")
-    manifest: Manifest = json.loads(Path(os.environ[LOCATION]).read_text())
-    return manifest
+    manifests: list[Manifest] = json.loads(Path(os.environ[LOCATION]).read_text())
+    if version is None:
+        return next(each for each in manifests if each["is_default"])
+    by_version = {each["version"]: each for each in manifests}
+    require_known("version of Linux", [version], list(by_version))
+    return by_version[version]
 
 
 def variants_of(manifest: Manifest, scenario: str) -> list[str]:

@@ -13,12 +13,12 @@ from netproof.processes import supervised
 class Nix:
     def __init__(self, manifest: Manifest) -> None:
         self._flake = manifest["flake"]
-        self._system = manifest["system"]
+        self._outputs = manifest["outputs"]
         self._options = ["--extra-experimental-features", "nix-command flakes"]
         self._options += ["--print-build-logs", *manifest["nix_options"]]
 
     def kernel(self, variant: str) -> Path:
-        return self._build(f"packages.{self._system}.kernel-{variant}")
+        return self._build(f"{self._outputs}.kernels.{variant}")
 
     def driver(self, scenario: str, variant: str) -> Path:
         folder = self._build(f"{self._check(f'{scenario}-{variant}')}.driver")
@@ -40,7 +40,7 @@ class Nix:
         return subprocess.run(query, capture_output=True, check=False).returncode == 0
 
     def _check(self, name: str) -> str:
-        return f"legacyPackages.{self._system}.allChecks.{name}"
+        return f"{self._outputs}.checks.{name}"
 
     def _build(self, attribute: str) -> Path:
         build = self._run("build", "--no-link", "--json", f"{self._flake}#{attribute}")

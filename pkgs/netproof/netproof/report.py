@@ -34,23 +34,31 @@ def _align(rows: list[list[str]]) -> list[str]:
     ]
 
 
+def _version(run: Run) -> str:
+    return ".".join(run["kernel"]["release"].split(".")[:2])
+
+
+def _columns(runs: list[Run]) -> dict[str, dict[str, Measurement]]:
+    """Name each run by its kernel. One of another version than the first has that in its name."""
+    columns = {}
+    for run in runs:
+        variant = run["kernel"]["variant"]
+        name = variant if _version(run) == _version(runs[0]) else f"{variant} {_version(run)}"
+        columns[name] = {each["name"]: each for each in run["measurements"]}
+    return columns
+
+
 def _table(scenario: str, runs: list[Run]) -> list[str]:
-    by_variant = {
-        run["kernel"]["variant"]: {each["name"]: each for each in run["measurements"]}
-        for run in runs
-    }
-    stock, patched = by_variant.get("stock", {}), by_variant.get("patched", {})
-    controls = by_variant.get(CONTROLS)
-    rows = [
-        [scenario, "stock", "patched", "stock/patched", "n", *(["control"] if controls else [])]
-    ]
+    others = _columns(runs)
+    stock, patched = others.pop("stock", {}), others.pop("patched", {})
+    headings = ["control" if name == CONTROLS else name for name in others]
+    rows = [[scenario, "stock", "patched", "stock/patched", "n", *headings]]
     for name, either in (stock | patched).items():
         before, after = stock.get(name), patched.get(name)
         gain = ratio(before["samples"], after["samples"]) if before and after else "-"
         label = f"  {name}{' *' if either['clock'] == 'instructions' else ''}"
         rows.append([label, _cell(before), _cell(after), gain, str(len(either["samples"]))])
-        if controls:
-            rows[-1].append(_cell(controls.get(name)))
+        rows[-1] += [_cell(column.get(name)) for column in others.values()]
     return _align(rows)
 
 

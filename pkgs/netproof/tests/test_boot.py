@@ -86,9 +86,11 @@ def test_a_patch_must_name_a_real_proof():
     @checks.proof
     def real(nodes, patched): ...
 
-    def plan(*proofs):
-        return {"scenario": "ours", "kernel": {"patches": [{"name": "p", "proofs": proofs}]}}
+    def plan(*proofs, kind="patches"):
+        kernel = {"patches": [], "upstream": []} | {kind: [{"name": "p", "proofs": proofs}]}
+        return {"scenario": "ours", "kernel": kernel}
 
+    assert claimed_proofs(plan("ours:real", kind="upstream"), checks) == {"real"}
     assert claimed_proofs(plan("ours:real", "other:unknown"), checks) == {"real"}
     with pytest.raises(NetproofError, match="patch p names typo, but the proofs of ours are: real"):
         claimed_proofs(plan("ours:typo"), checks)

@@ -12,7 +12,9 @@ from netproof import cli
 MANIFEST = {
     "platform": "portable",
     "flake": "flake",
-    "system": "x86_64-linux",
+    "version": "6.12",
+    "is_default": True,
+    "outputs": "old",
     "nix_options": [],
     "package_drift": [{"package": "gcc", "locked": "1", "used": "2"}],
     "scenarios": ["demo"],
@@ -21,6 +23,7 @@ MANIFEST = {
     "quick_checks": ["unit"],
     "slow_checks": ["demo-debug"],
 }
+NEWER = MANIFEST | {"version": "7.3", "is_default": False, "outputs": "new"}
 
 NIX = """
 with open(root / "calls", "a") as calls:
@@ -38,8 +41,10 @@ DRIVER = """
 assert os.environ["NETPROOF_MODE"] == "bench"
 out = Path(sys.argv[2])
 variant = out.name.split("-")[-1]
-kernel = dict(variant=variant, release="6.12.1", build_id="ab", image_sha256="cd", patches=[])
+release = "7.3.8" if "7.3" in out.name else "6.12.1"
+kernel = dict(variant=variant, release=release, build_id="ab", image_sha256="cd", patches=[])
 samples = [900, 1000, 1100] if variant == "stock" else [9, 10, 11]
+samples = [500] if "7.3" in out.name else samples
 run = dict(
     scenario="demo", kernel=kernel, accelerator="tcg", clocksource="tsc", checks={},
     boots=[dict(node="dut", seconds=3, stalls=["a stall"])],
@@ -61,7 +66,7 @@ def platform(tmp_path, monkeypatch):
     for name, code in (("nix", NIX), ("nix-store", NIX_STORE), ("nixos-test-driver", DRIVER)):
         (tmp_path / "bin" / name).write_text(prelude + code)
         (tmp_path / "bin" / name).chmod(0o755)
-    (tmp_path / "manifest").write_text(json.dumps(MANIFEST))
+    (tmp_path / "manifest").write_text(json.dumps([NEWER, MANIFEST]))
     monkeypatch.setenv("NETPROOF_MANIFEST", str(tmp_path / "manifest"))
     monkeypatch.setenv("PATH", f"{tmp_path}/bin:{os.environ['PATH']}")
     monkeypatch.chdir(tmp_path)
@@ -107,6 +112,9 @@ def test_results_are_never_overwritten(capsys):
         (["bench", "dmeo"], "no scenario named 'dmeo'; choose from: demo"),
         (["bench", "--out", "manifest/x"], "cannot write results to manifest/x"),
         (["build", "fast"], "choose from: debug, patched, stock"),
+        (["build", "--linux", "7.3.8"], "no version of Linux named '7.3.8'; choose from: 7.3, 6.12"),
+        (["--beside", "7"], "no version of Linux named '7'"),
+        (["--beside", "6.12"], "stock 6.12 is measured anyway"),
         (["check", "unti"], "no check named 'unti'"),
         (["check", "--quick", "demo"], "each needs a kernel"),
     ],
@@ -120,7 +128,7 @@ def test_bad_input_is_refused_before_any_build(capsys, arguments, message):
 def test_build_ends_with_the_folder(tmp_path, capsys):
     assert cli.run(["build", "debug"]) == 0
     assert capsys.readouterr().out == f"{tmp_path}\n"
-    assert "kernel-debug" in Path("calls").read_text()
+    assert "#old.kernels.debug " in Path("calls").read_text()
 
 
 @pytest.mark.parametrize(
@@ -143,10 +151,25 @@ def test_check_counts(monkeypatch, capsys, arguments, broken, last_line):
 
 def test_a_control_gets_a_column_and_no_ratio(capsys):
     manifest = MANIFEST | {"checks": [*MANIFEST["checks"], "demo-controls"]}
-    Path("manifest").write_text(json.dumps(manifest))
+    Path("manifest").write_text(json.dumps([manifest]))
     assert cli.run([]) == 0
     report = " ".join(capsys.readouterr().out.split())
     assert "n control delay 1,000 ms 10 ms 100x 3 10 ms" in report
     assert "deliberate regression" in report
     assert cli.run(["check", "demo"]) == 0
     assert "pass  demo-controls" in capsys.readouterr().out
+
+
+def test_another_version_is_checked_by_its_own_outputs(capsys):
+    assert cli.run(["check", "--linux", "7.3"]) == 0
+    assert capsys.readouterr().out.endswith("3 passed, 0 failed\n")
+    calls = Path("calls").read_text()
+    assert "#new.checks.demo-patched " in calls
+    assert "#old" not in calls
+
+
+def test_another_versions_stock_kernel_gets_a_column_and_leaves_the_ratio(capsys):
+    assert cli.run(["--beside", "7.3"]) == 0
+    report = " ".join(capsys.readouterr().out.split())
+    assert "n stock 7.3 delay 1,000 ms 10 ms 100x 3 500 ms" in report
+    assert "#new.checks.demo-stock.driver " in Path("calls").read_text()

@@ -48,7 +48,13 @@ def plan(monkeypatch):
     return {
         "scenario": "test",
         "folder": "",
-        "kernel": {"variant": "stock", "image": __file__, "vmlinux": "", "patches": []},
+        "kernel": {
+            "variant": "stock",
+            "image": __file__,
+            "vmlinux": "",
+            "patches": [],
+            "upstream": [],
+        },
         "nics": {"dut": [], "peer": []},
         "qemu": "",
         "settle": "true",

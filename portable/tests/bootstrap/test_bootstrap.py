@@ -128,6 +128,33 @@ def test_an_unknown_signature_stops_the_run(machine):
     assert downloads(machine) == []
 
 
+@pytest.fixture
+def backport(machine):
+    archive = machine.publish("mirror")
+    backports = machine.publish("backports", {"newer-kernel": "1"}, suite="trixie-backports")
+    shutil.copytree(backports, archive, dirs_exist_ok=True)
+    with (machine.portable / "packages.txt").open("a") as packages:
+        packages.write("backport-7.3 newer-kernel\n")
+    succeeds(machine, "lock")
+
+
+@pytest.mark.usefixtures("backport")
+@pytest.mark.parametrize("choice", [["--linux", "7.3"], ["--beside=7.3"]])
+def test_a_backport_is_fetched_only_when_its_version_is_named(machine, choice):
+    succeeds(machine, "fetch", "--locked")
+    assert machine.stored() == LOCKED
+    # The mock of Nix stops the run once all is fetched.
+    assert "WARNING" not in fails(machine, "bench", *choice)
+    assert machine.stored() == [*LOCKED, "newer-kernel 1"]
+
+
+@pytest.mark.usefixtures("backport")
+def test_a_backport_that_is_gone_stops_only_those_who_name_it(machine):
+    machine.publish("mirror", {"library": "2"})
+    assert "newer-kernel" not in succeeds(machine, "fetch")
+    assert "trixie-backports" in fails(machine, "build", "--linux", "7.3")
+
+
 def test_an_unknown_package_keeps_the_old_lock(machine):
     lock = machine.lock.read_text()
     with (machine.portable / "packages.txt").open("a") as packages:

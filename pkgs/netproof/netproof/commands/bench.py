@@ -18,8 +18,12 @@ from netproof.processes import say, supervised
 from netproof.results import FORMAT_VERSION, RESULTS_FILE, RUN_FILE, Host, Results, write_json
 
 
-def bench(manifest: Manifest, scenarios: list[str], out_dir: Path | None) -> int:
+def bench(
+    manifest: Manifest, scenarios: list[str], out_dir: Path | None, beside: Manifest | None
+) -> int:
     require_known("scenario", scenarios, manifest["scenarios"])
+    if beside and beside["version"] == manifest["version"]:
+        raise NetproofError(f"stock {beside['version']} is measured anyway; leave out --beside")
     started = datetime.now(UTC)
     out_dir = out_dir or Path("results", f"{started:%Y%m%d-%H%M%S}")
     _require_unused(out_dir)
@@ -31,6 +35,9 @@ def bench(manifest: Manifest, scenarios: list[str], out_dir: Path | None) -> int
         for variant in variants_of(manifest, scenario):
             say(f"building {scenario} on the {variant} kernel")
             drivers[f"{scenario}-{variant}"] = nix.driver(scenario, variant)
+        if beside:
+            say(f"building {scenario} on the stock kernel of Linux {beside['version']}")
+            drivers[f"{scenario}-{beside['version']}-stock"] = Nix(beside).driver(scenario, "stock")
 
     results = Results(
         format_version=FORMAT_VERSION,

@@ -10,7 +10,7 @@ from netproof.harness.scenario import Checks
 
 def _named(plan: Plan, role: Literal["proofs", "breaks"], known: Collection[str]) -> set[str]:
     named = set()
-    for patch in plan["kernel"]["patches"]:
+    for patch in plan["kernel"]["patches"] + plan["kernel"]["upstream"]:
         for scenario, _, check in (name.partition(":") for name in patch[role]):
             if scenario != plan["scenario"]:
                 continue
@@ -25,7 +25,7 @@ def _named(plan: Plan, role: Literal["proofs", "breaks"], known: Collection[str]
 
 
 def claimed_proofs(plan: Plan, checks: Checks) -> set[str]:
-    """Return the scenario's proofs that the kernel's patches name."""
+    """Return the scenario's proofs that the kernel's patches, or their upstream equals, name."""
     return _named(plan, "proofs", checks.proofs)
 
 

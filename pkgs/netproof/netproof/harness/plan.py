@@ -21,6 +21,8 @@ class Kernel(TypedDict):
     image: str
     vmlinux: str
     patches: list[Patch]
+    # Those that this version of Linux has an equal of.
+    upstream: list[Patch]
 
 
 class Plan(TypedDict):

@@ -54,7 +54,7 @@ class Checks(Steps[Proof]):
         """Register a problem and its cure.
 
         The second argument says whether the kernel has a patch that names this
-        proof. Assert the cure if so, and the problem if not.
+        proof, or upstream's equal of one. Assert the cure if so, and the problem if not.
         """
         self.steps[function.__name__] = function
         self.proofs.add(function.__name__)

@@ -1,9 +1,12 @@
-# The checks that need no kernel build.
-{ debian, kernels }:
+# The checks of one version's series that need no kernel build.
+{
+  debian,
+  kernels,
+  version,
+}:
 let
-  inherit (import ../../pkgs/kernel) series;
   inherit (import ../../patches) allAreas select;
-  patches = map (entry: entry.patch) series;
+  series = select { inherit version; };
 
   check =
     name: attributes: script:
@@ -11,33 +14,10 @@ let
       ${script}
       touch "$out"
     '';
-
-  repository = builtins.path {
-    name = "netproof";
-    path = ../..;
-  };
-  inRepository =
-    name: script:
-    check name { } ''
-      cp -r --no-preserve=ownership ${repository} repository
-      chmod -R u+w repository
-      cd repository
-      ${script}
-    '';
 in
 {
-  mypy = inRepository "mypy" "mypy";
-
-  shellcheck = inRepository "shellcheck" ''
-    find . -name '*.sh' -not -path './portable/bootstrap/*' -exec shellcheck {} +
-    shellcheck --external-sources --check-sourced portable/run .ci/run
-  '';
-
-  unit = inRepository "unit" "python3 -m pytest -q pkgs";
-  bootstrap = inRepository "bootstrap" "python3 -m pytest -q portable/tests/bootstrap";
-
   # Only a person can give a Signed-off-by, so the patches have none.
-  checkpatch = check "checkpatch" { inherit patches; } ''
+  checkpatch = check "checkpatch" { patches = map (entry: entry.patch) series; } ''
     for file in $patches; do
       # Trace events have a layout of their own.
       ignored=$(grep -q '^+++ b/include/trace/' "$file" && echo --ignore=OPEN_ENDED_LINE,PARENTHESIS_ALIGNMENT) || true
@@ -53,6 +33,7 @@ in
     ++ map (
       area:
       kernels.seriesApplies area (select {
+        inherit version;
         areas = [ area ];
       })
     ) allAreas;

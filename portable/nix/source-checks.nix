@@ -1,0 +1,28 @@
+# The linters and unit tests of our own code.
+debian:
+let
+  repository = builtins.path {
+    name = "netproof";
+    path = ../..;
+  };
+  inRepository =
+    name: script:
+    debian.runIn debian.checks "check-${name}" { } ''
+      cp -r --no-preserve=ownership ${repository} repository
+      chmod -R u+w repository
+      cd repository
+      ${script}
+      touch "$out"
+    '';
+in
+{
+  mypy = inRepository "mypy" "mypy";
+
+  shellcheck = inRepository "shellcheck" ''
+    find . -name '*.sh' -not -path './portable/bootstrap/*' -exec shellcheck {} +
+    shellcheck --external-sources --check-sourced portable/run .ci/run
+  '';
+
+  unit = inRepository "unit" "python3 -m pytest -q pkgs";
+  bootstrap = inRepository "bootstrap" "python3 -m pytest -q portable/tests/bootstrap";
+}
