@@ -1,6 +1,5 @@
 # A small test kernel: nixpkgs' source, our config fragments and nothing else.
-pkgs: variant:
-kernel:
+pkgs: variant: kernel:
 let
   inherit (pkgs) lib;
   inherit (kernel) fragments series;

@@ -112,7 +112,10 @@ def test_results_are_never_overwritten(capsys):
         (["bench", "dmeo"], "no scenario named 'dmeo'; choose from: demo"),
         (["bench", "--out", "manifest/x"], "cannot write results to manifest/x"),
         (["build", "fast"], "choose from: debug, patched, stock"),
-        (["build", "--linux", "7.3.8"], "no version of Linux named '7.3.8'; choose from: 7.3, 6.12"),
+        (
+            ["build", "--linux", "7.3.8"],
+            "no version of Linux named '7.3.8'; choose from: 7.3, 6.12",
+        ),
         (["--beside", "7"], "no version of Linux named '7'"),
         (["--beside", "6.12"], "stock 6.12 is measured anyway"),
         (["check", "unti"], "no check named 'unti'"),
