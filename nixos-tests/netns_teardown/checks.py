@@ -97,7 +97,8 @@ def extra_grace_periods(nodes: Nodes, command: str, *, state: str) -> int:
         dut.run(f"ip link add port {state} {master} type dummy")
         waits.append(dut.call(counts.during_commands, GRACE_PERIOD, [command]))
         dut.run("ip link delete port 2>/dev/null || true")
-    assert waits[0] > 0, waits
+    control = ["link add control type dummy", "link delete control"]
+    assert dut.call(counts.during_commands, GRACE_PERIOD, control) > 0
     return waits[1] - waits[0]
 
 
@@ -161,7 +162,9 @@ def deleting_a_port_waits_once(nodes: Nodes, patched: bool) -> None:
 def a_container_costs_one_grace_period(nodes: Nodes, patched: bool) -> None:
     few = fleet_sizes(nodes).few
     waits = count_for_few(nodes, GRACE_PERIOD)
-    assert few <= waits["calls"] < 2 * few if patched else waits["calls"] >= 3 * few, waits
+    # Later kernels close a port without a wait for its VLANs.
+    on_stock = few * (2 if nodes["dut"].linux > (6, 12) else 3)
+    assert few <= waits["calls"] < 2 * few if patched else waits["calls"] >= on_stock, waits
 
 
 @checks.proof

@@ -27,9 +27,13 @@ def assert_cure(
     assert seen["bystanders_received"] > 0, seen
     if seen["findings"]["source"] != "counters":
         assert found["drops_by_cause"] == {"buffer_full": found["drops"]}, seen
-        assert found["peak_queue"] > found["limit"], seen
-        # Repeats can count towards the burst, and a datagram takes up to 2.4 times its size.
-        most = 3 * before["sent"] * BURSTS[burst].size
+        # A datagram takes up to 2.4 times its size.
+        room = 3 * BURSTS[burst].size
+        # Linux 6.12 accepts the one that crosses the limit, and later ones drop it.
+        unused = room if nodes["dut"].linux > (6, 12) else 0
+        assert found["peak_queue"] > found["limit"] - unused, seen
+        # Repeats can count towards the burst.
+        most = before["sent"] * room
         assert (found["advice"]["buffer_bytes"] or 0) < most + (64 << 10), seen
     return found
 

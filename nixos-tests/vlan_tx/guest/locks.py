@@ -7,7 +7,7 @@ from netproof.guest import tracing
 from netproof.guest.layout import layout_of, offset_of
 
 from . import senders
-from .ways import WAYS, Way
+from .ways import WAYS, Way, cpus
 
 _TRANSMIT = "dev_hard_start_xmit"
 
@@ -32,7 +32,8 @@ def locks_of(way: Way) -> dict[int, str]:
         place = f"{way.device} queue {number}"
         names[queue + offset_of("netdev_queue", "_xmit_lock")] = f"_xmit_lock of {place}"
         names[qdisc + root_lock] = f"qdisc lock of {place}"
-        names[qdisc + offset_of("Qdisc", "busylock")] = f"busylock of {place}"
+        if busylock := layout_of("Qdisc").members.get("busylock"):
+            names[qdisc + busylock.offset] = f"busylock of {place}"
     return names
 
 
@@ -51,8 +52,14 @@ def calls_by_lock(
 
 
 def taken(name: str, packets: int) -> dict[str, dict[str, int]]:
+    """The CPUs take turns: on Linux 7.3, one that meets another leaves the lock to that one."""
     way = WAYS[name]
-    return calls_by_lock("_raw_spin_lock", way, partial(senders.numbered_from_all, way, packets))
+
+    def send() -> None:
+        for cpu in cpus():
+            senders.on_each_cpu(partial(senders.numbered, way, packets), [cpu])
+
+    return calls_by_lock("_raw_spin_lock", way, send)
 
 
 def is_lockless(name: str) -> bool:

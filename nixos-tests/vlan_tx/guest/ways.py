@@ -12,6 +12,8 @@ DOT1Q, DOT1AD = 0x8100, 0x88A8
 PEER_MAC = "52:54:00:12:01:02"
 EXAMPLE = Path(__file__).parent.parent / "example/shape-per-cpu.sh"
 EXAMPLE_RATE = "8kbit"
+# Newer kernels also choose a socket's queue afresh after a time, which would race with the checks.
+RESELECTION = Path("/proc/sys/net/core/txq_reselection_ms")
 
 
 class Way(NamedTuple):
@@ -79,6 +81,8 @@ def set_up_peer() -> None:
 
 def set_up_sender() -> None:
     _open_nic()
+    if RESELECTION.exists():
+        write(str(RESELECTION), "0")
     for name, way in WAYS.items():
         _add_vlan(way, f"numtxqueues {len(cpus())}" if name == MQ else "")
     run("tc", "qdisc", "add", "dev", WAYS[ONE_QDISC].device, "root", "pfifo", "limit", "10000")

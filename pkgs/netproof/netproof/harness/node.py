@@ -61,6 +61,12 @@ class Node:
         """Whether the kernel has KASAN and lockdep, and so needs a lighter workload."""
         return self.succeeds(f"test -e {ONLY_ON_DEBUG_KERNEL}")
 
+    @cached_property
+    def linux(self) -> tuple[int, int]:
+        """The kernel's version, for behaviour that upstream has changed."""
+        major, minor, _ = self.run("uname -r").split(".", 2)
+        return int(major), int(minor)
+
     def call[**P, R](self, function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
         """Run a module-level function in the guest. Arguments and result travel as JSON."""
         words = ["python3", "-m", "netproof.guest.call", self._folder, function.__module__]
