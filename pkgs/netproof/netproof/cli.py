@@ -14,7 +14,7 @@ from netproof.processes import say
 
 EPILOG = """\
 portable/run also takes:
-  fetch     set the machine up and get the locked packages, and no more
+  fetch     set the machine up and get the locked packages, and no more; takes --linux
   lock      refresh portable/debian.lock from the mirror
   --locked  stop if a locked package version cannot be had
 """
