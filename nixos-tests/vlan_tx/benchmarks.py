@@ -53,4 +53,5 @@ def lower_events(nodes: Nodes) -> Iterator[Measurement]:
     none = nodes["dut"].call(costs.lower_event, 0)
     for vlans in (1, 10, 100, 1000, 4000):
         seconds = nodes["dut"].call(costs.lower_event, vlans) - none
-        yield instructions(f"a lower device's event: added by {vlans:,} VLANs", [seconds])
+        name = f"a lower device's event: added by {vlans:,} VLAN{'s' if vlans > 1 else ''}"
+        yield instructions(name, [seconds])
