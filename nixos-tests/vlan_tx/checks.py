@@ -169,4 +169,6 @@ checks.use_instruction_clock("dut")
 @checks.proof
 def an_event_visits_only_the_vlans_that_exist(nodes: Nodes, patched: bool) -> None:
     none, one = (nodes["dut"].call(costs.lower_event, vlans) for vlans in (0, 1))
-    assert one / none < 3 if patched else one / none > 10, (none, one)
+    # Not a ratio: the trace rounds to 1,000 instructions, about all that `none` comes to.
+    added = (one - none) * 1e9
+    assert added < 10_000 if patched else added > 50_000, (none, one)
