@@ -114,5 +114,10 @@ def a_vlan_range_takes_one_walk(nodes: Nodes, patched: bool) -> None:
 
 @checks.proof
 def empty_ports_add_no_walk_to_a_dump(nodes: Nodes, patched: bool) -> None:
-    few, many = (nodes["dut"].call(costs.dump, 10_000, ports, 1) for ports in (1, 100))
+    def added_by_entries(ports: int) -> float:
+        """A port has a cost of its own, which is large on the debug kernel."""
+        empty, full = (nodes["dut"].call(costs.dump, entries, ports, 1) for entries in (0, 10_000))
+        return full - empty
+
+    few, many = added_by_entries(1), added_by_entries(100)
     assert many / few < 1.3 if patched else many / few > 1.8, (few, many)

@@ -91,7 +91,8 @@ def dump(entries: int, ports: int, busy_ports: int) -> float:
         for first, port in enumerate(made.add_ports(ports)[:busy_ports]):
             port.learn(range(first, entries, busy_ports))
         _let_rcu_finish()
-        return _timed(lambda: deque(made.bridges.buffers(), maxlen=0))
+        # The least, since the timers of new ports can only add to it.
+        return min(_timed(lambda: deque(made.bridges.buffers(), maxlen=0)) for _ in range(3))
 
 
 def per_packet(entries: int) -> dict[str, float]:
