@@ -56,6 +56,7 @@
       manifest = import ./pkgs/manifest.nix {
         inherit system suiteOf;
         platform = "nixos";
+        hasSource = version: pkgs.linuxKernel.kernels ? "linux_${patches.suffixOf version}";
         flake = "path:${self}";
       };
       netproof = pkgs.writeShellScriptBin "netproof" ''

@@ -15,7 +15,10 @@ let
   };
 
   # Ports that are not proved yet. They make test kernels, and no kernel to deploy.
-  candidates = [ "7.3" ];
+  candidates = [
+    "6.18"
+    "7.3"
+  ];
 
   # An area is a folder of patches. Each lists the areas whose code it builds on.
   needs = {

@@ -6,6 +6,8 @@
   flake,
   system,
   suiteOf,
+  # Whether the platform has a source for a version of Linux.
+  hasSource,
   nixOptions ? [ ],
   packageDrift ? [ ],
 }:
@@ -23,6 +25,7 @@ let
     {
       inherit platform flake version;
       is_default = version == defaultVersion;
+      has_source = hasSource version;
       outputs = "legacyPackages.${system}.${nameOf version}";
       nix_options = nixOptions;
       package_drift = packageDrift;

@@ -71,6 +71,7 @@
       manifest = import ../pkgs/manifest.nix {
         inherit system suiteOf;
         platform = "portable";
+        hasSource = version: lock.hasPackage "linux-source-${version}";
         flake = "flake:netproof-portable";
         nixOptions = [
           "--flake-registry"

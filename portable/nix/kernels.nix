@@ -6,10 +6,12 @@ let
   definition = import ../../pkgs/kernel;
   build = debian.runIn debian.toolchain;
 
+  given = import ../../pkgs/kernel/given-source.nix linux;
   package = lock.packageNamed "linux-source-${linux}";
-  version = builtins.head (builtins.split "-" package.version);
+  version = given.release or (builtins.head (builtins.split "-" package.version));
+  source = given.tree or packaged;
 
-  source = build "linux-${version}-source" { inherit (package) deb; } ''
+  packaged = build "linux-${version}-source" { inherit (package) deb; } ''
     mkdir "$out"
     ${debian.busybox} dpkg-deb -x "$deb" package
     tar -x --strip-components=1 --no-same-owner -C "$out" -f package/usr/src/linux-source-*.tar.xz
@@ -22,12 +24,19 @@ let
       cp objects/.config "$out"
     '';
 
+  fit = import ../../patches/fit.nix {
+    inherit source;
+    release = version;
+    runScript = name: build name { };
+  };
+
   withSource =
     name: series: script:
     build name
       {
         inherit (debian) busybox;
-        patches = map (entry: entry.patch) series;
+        # The first form of each patch is the one for the locked source.
+        patches = map (entry: entry.patch) (if given == null then series else fit series);
       }
       ''
         source ${./kernel-make.sh}

@@ -37,6 +37,8 @@ in
 
   packagesOf = tree: filter (package: elem tree package.trees) packages;
 
+  hasPackage = name: builtins.any (package: package.name == name) packages;
+
   packageNamed =
     name:
     let

@@ -52,8 +52,11 @@ def parse(arguments: list[str]) -> argparse.Namespace:
 
     for command in commands.choices.values():
         command.add_argument("--linux", metavar="VERSION", help="version of Linux (default: 6.12)")
+        command.add_argument(
+            "--source", type=Path, metavar="PATH", help="build the kernels from this source tree"
+        )
 
-    if not arguments or arguments[0].startswith(("--out", "--beside", "--linux")):
+    if not arguments or arguments[0].startswith(("--out", "--beside", "--linux", "--source")):
         arguments = ["bench", *arguments]
     return parser.parse_args(arguments)
 
@@ -61,7 +64,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
 def run(arguments: list[str]) -> int:
     options = parse(arguments)
     try:
-        manifest = load_manifest(options.linux)
+        manifest = load_manifest(options.linux, options.source)
         if options.command == "build":
             return build(manifest, options.kernel)
         if options.command == "check":

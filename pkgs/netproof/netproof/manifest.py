@@ -3,10 +3,11 @@
 import json
 import os
 from pathlib import Path
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from netproof.errors import NetproofError
 from netproof.results import CONTROLS, Drift
+from netproof.source import Tree, inspect_tree
 
 LOCATION = "NETPROOF_MANIFEST"
 
@@ -16,6 +17,9 @@ class Manifest(TypedDict):
     flake: str
     version: str
     is_default: bool
+    has_source: bool
+    # Not from the flake: the tree that replaces the platform's source.
+    tree: NotRequired[Tree]
     # The attribute that holds this version's `kernels` and `checks`.
     outputs: str
     nix_options: list[str]
@@ -27,8 +31,26 @@ class Manifest(TypedDict):
     slow_checks: list[str]
 
 
-def load_manifest(version: str | None) -> Manifest:
-    """Return the manifest for a version of Linux, or for the default one."""
+def load_manifest(version: str | None, source: Path | None = None) -> Manifest:
+    """Return the manifest for a source tree, for a version of Linux, or for the default one."""
+    if source is None:
+        manifest = _manifest_of(version)
+        if not manifest["has_source"]:
+            raise NetproofError(
+                f"the {manifest['platform']} platform has no source for Linux "
+                f"{manifest['version']}; give a tree with --source PATH"
+            )
+        return manifest
+
+    tree = inspect_tree(source)
+    if version not in (None, tree.version):
+        raise NetproofError(f"{source} holds Linux {tree.release}, not {version}; leave out --linux")
+    manifest = _manifest_of(tree.version)
+    manifest["tree"] = tree
+    return manifest
+
+
+def _manifest_of(version: str | None) -> Manifest:
     if LOCATION not in os.environ:
         raise NetproofError(f"{LOCATION} is not set; start netproof with portable/run or nix run")
     manifests: list[Manifest] = json.loads(Path(os.environ[LOCATION]).read_text())

@@ -7,7 +7,15 @@ from pathlib import Path
 
 from netproof.errors import NetproofError
 from netproof.manifest import Manifest
-from netproof.processes import supervised
+from netproof.processes import say, supervised
+from netproof.source import VARIABLE, Tree
+
+# The path comes through the environment, so that none of it is read as Nix code.
+IMPORT_TREE = """builtins.path {
+  name = "linux-source";
+  path = /. + builtins.getEnv "NETPROOF_TREE";
+  filter = path: _: baseNameOf path != ".git";
+}"""
 
 
 class Nix:
@@ -16,6 +24,9 @@ class Nix:
         self._outputs = manifest["outputs"]
         self._options = ["--extra-experimental-features", "nix-command flakes"]
         self._options += ["--print-build-logs", *manifest["nix_options"]]
+        self._environment: dict[str, str] = {}
+        if "tree" in manifest:
+            self._build_from(manifest["tree"])
 
     def kernel(self, variant: str) -> Path:
         return self._build(f"{self._outputs}.kernels.{variant}")
@@ -39,6 +50,16 @@ class Nix:
         query = ["nix-store", "--check-validity", output.stdout]
         return subprocess.run(query, capture_output=True, check=False).returncode == 0
 
+    def _build_from(self, tree: Tree) -> None:
+        say(f"copying Linux {tree.release} from {tree.path} to the Nix store")
+        self._options.append("--impure")
+        self._environment = {"NETPROOF_TREE": str(tree.path)}
+        stored = self._run("eval", "--raw", "--expr", IMPORT_TREE)
+        if stored.returncode != 0:
+            raise NetproofError(f"Nix could not copy {tree.path}; its reason is above")
+        given = {"path": stored.stdout, "version": tree.version, "release": tree.release}
+        self._environment = {VARIABLE: json.dumps(given)}
+
     def _check(self, name: str) -> str:
         return f"{self._outputs}.checks.{name}"
 
@@ -51,7 +72,7 @@ class Nix:
     def _run(self, *arguments: str) -> subprocess.CompletedProcess[str]:
         command = ["nix", *arguments, *self._options]
         try:
-            with supervised(command, {}, merge_errors=False) as (process, output):
+            with supervised(command, self._environment, merge_errors=False) as (process, output):
                 text = output.read()
                 return subprocess.CompletedProcess(command, process.wait(), text)
         except FileNotFoundError as error:

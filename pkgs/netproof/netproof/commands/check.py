@@ -27,7 +27,7 @@ def check(manifest: Manifest, names: list[str], *, quick: bool) -> int:
     selected = select_checks(manifest, names, quick=quick)
     nix = Nix(manifest)
     say(f"checking {', '.join(selected)}")
-    is_whole_flake = manifest["is_default"] and not names and not quick
+    is_whole_flake = manifest["is_default"] and "tree" not in manifest and not (names or quick)
     succeeded = nix.flake_check() if is_whole_flake else nix.build_checks(selected)
     outcomes = {name: succeeded or nix.has_passed(name) for name in selected}
     if not succeeded and all(outcomes.values()):

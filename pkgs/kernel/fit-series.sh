@@ -1,0 +1,44 @@
+#!/usr/bin/env bash
+# Usage: fit-series.sh SOURCE OUT FORM[:FORM...]...
+# Copies the first form of each patch that applies to OUT/1.patch, OUT/2.patch and so on.
+# SOURCE is a folder or a tarball, and is left as it is.
+set -euo pipefail
+
+source_tree=$1 out=$2
+shift 2
+apply_series=${APPLY_SERIES:-$(dirname "${BASH_SOURCE[0]}")/apply-series.sh}
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+mkdir -p "$out" "$work/tree"
+
+IFS=: read -ra all_forms <<<"$(IFS=: && echo "$*")"
+mapfile -t touched < <(sed -nE 's,^(---|\+\+\+) [^/[:space:]]+/([^[:space:]]+).*,\2,p' "${all_forms[@]}" | sort -u)
+
+if [[ ! -d $source_tree ]]; then
+  mkdir "$work/unpacked"
+  tar -x --strip-components=1 --no-same-owner -C "$work/unpacked" -f "$source_tree"
+  source_tree=$work/unpacked
+fi
+for file in "${touched[@]}"; do
+  [[ ! -f $source_tree/$file ]] || install -D -m644 "$source_tree/$file" "$work/tree/$file"
+done
+
+number=0
+for patch in "$@"; do
+  IFS=: read -ra forms <<<"$patch"
+  : >"$work/reasons"
+  for form in "${forms[@]}"; do
+    # On a copy, since a form that fails leaves some of its hunks behind.
+    rm -rf "$work/attempt"
+    cp -r "$work/tree" "$work/attempt"
+    if bash "$apply_series" "$work/attempt" "$form" >/dev/null 2>>"$work/reasons"; then
+      rm -rf "$work/tree"
+      mv "$work/attempt" "$work/tree"
+      cp "$form" "$out/$((++number)).patch"
+      echo "$number.patch is ${form##*/}"
+      continue 2
+    fi
+  done
+  cat "$work/reasons" >&2
+  exit 1
+done
