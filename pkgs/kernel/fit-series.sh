@@ -40,5 +40,6 @@ for patch in "$@"; do
     fi
   done
   cat "$work/reasons" >&2
+  echo "netproof has no form of patch $((number + 1)) for this source. Its docs/versions.md lists the releases that it was tried on." >&2
   exit 1
 done
