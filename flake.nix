@@ -15,6 +15,8 @@
 
       patches = import ./patches;
       kernelOf = import ./pkgs/nixos/kernel.nix;
+      # nixpkgs keeps a version that is not long-term for a few months only.
+      hasSource = version: pkgs.linuxKernel.kernels ? "linux_${patches.suffixOf version}";
       testKernelOf = import ./pkgs/nixos/test-kernel.nix pkgs;
       library = pkgs.python3Packages.callPackage ./pkgs/nixos/netproof.nix { };
       module = self.nixosModules.default;
@@ -46,7 +48,12 @@
         rec {
           images = lib.mapAttrs testKernelOf variants;
           quickChecks = ifDefault toolChecks // {
-            series = import ./pkgs/nixos/series-check.nix pkgs images.stock variants.patched.series;
+            series = pkgs.linkFarm "check-series" (
+              map (entry: {
+                inherit (entry) name;
+                path = entry.patch;
+              }) images.patched.kernelPatches
+            );
           };
           checks = quickChecks // checksOf runs;
           slowChecks = checksOf debugRuns // ifDefault { inherit deployable; };
@@ -54,9 +61,8 @@
       inherit (suiteOf patches.defaultVersion) checks slowChecks images;
 
       manifest = import ./pkgs/manifest.nix {
-        inherit system suiteOf;
+        inherit system suiteOf hasSource;
         platform = "nixos";
-        hasSource = version: pkgs.linuxKernel.kernels ? "linux_${patches.suffixOf version}";
         flake = "path:${self}";
       };
       netproof = pkgs.writeShellScriptBin "netproof" ''
@@ -66,7 +72,7 @@
 
       linuxPackagesOf =
         pinned:
-        lib.genAttrs' patches.versions (version: {
+        lib.genAttrs' (lib.filter hasSource patches.versions) (version: {
           name = "linuxPackages_${patches.suffixOf version}";
           value = pinned.linuxPackagesFor (kernelOf pinned { inherit version; });
         });
@@ -105,6 +111,18 @@
 
       lib = {
         inherit (patches) kernelPatches;
+        kernelPatchesFor =
+          {
+            pkgs,
+            kernel,
+            areas ? patches.allAreas,
+          }:
+          import ./pkgs/nixos/fitted-patches.nix pkgs kernel (
+            patches.selectToDeploy {
+              inherit areas;
+              version = lib.versions.majorMinor kernel.version;
+            }
+          );
         scenarioChecks = own: checksOf (tests.runsOf own);
       };
 

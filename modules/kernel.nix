@@ -64,19 +64,18 @@ let
       tried = patches.tried.${version};
 
       present = map (patch: patch.name or null) (kernel.kernelPatches or [ ]);
-      series = patches.kernelPatches {
+      series = patches.selectToDeploy {
         inherit version;
         inherit (cfg) areas;
       };
-      missing = lib.filter (patch: !lib.elem patch.name present) series;
+      missing = lib.filter (patch: !lib.elem patch.name present) (
+        import ../pkgs/nixos/fitted-patches.nix pkgs kernel series
+      );
       fix = "boot.kernelPackages = pkgs.linuxPackages_${patches.suffixOf patches.defaultVersion};";
     in
     {
       # Before the user's own, as in the pinned kernel.
       boot.kernelPatches = lib.mkIf (isSupported version) (lib.mkBefore missing);
-      system.checks = lib.mkIf (isSupported version) [
-        (import ../pkgs/nixos/series-check.nix pkgs kernel series)
-      ];
 
       assertions = [
         {

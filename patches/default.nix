@@ -72,6 +72,10 @@ rec {
       }
     );
 
+  selectToDeploy =
+    choice:
+    builtins.seq (known "series for Linux" versions (choice.version or defaultVersion)) (select choice);
+
   # The patches that a version does not need, since it has their equal.
   upstreamOf = version: readIfListed "upstream-${version}" "proofs";
   controlsOf = version: readIfListed "controls-${version}" "breaks";
@@ -80,9 +84,5 @@ rec {
   toKernelPatches = map (entry: {
     inherit (entry) name patch;
   });
-  kernelPatches =
-    choice:
-    builtins.seq (known "series for Linux" versions (choice.version or defaultVersion)) (
-      toKernelPatches (select choice)
-    );
+  kernelPatches = choice: toKernelPatches (selectToDeploy choice);
 }

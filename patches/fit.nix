@@ -11,15 +11,18 @@
 }:
 series:
 let
-  formsOf = entry: map (form: "${form}") (entry.forms or [ entry.patch ]);
+  # A user's own patches have no forms. They follow ours as they are.
+  parts = builtins.partition (entry: entry ? forms) series;
+  ours = parts.right;
+  formsOf = entry: map (form: "${form}") entry.forms;
   numbered = builtins.genList (index: {
-    entry = builtins.elemAt series index;
+    entry = builtins.elemAt ours index;
     number = toString (index + 1);
-  }) (builtins.length series);
+  }) (builtins.length ours);
 
   fitted = runScript "netproof-series-for-${release}" ''
     APPLY_SERIES=${../pkgs/kernel/apply-series.sh} bash ${../pkgs/kernel/fit-series.sh} ${source} "$out" \
-      ${toString (map (entry: builtins.concatStringsSep ":" (formsOf entry)) series)}
+      ${toString (map (entry: builtins.concatStringsSep ":" (formsOf entry)) ours)}
   '';
 in
-map ({ entry, number }: entry // { patch = "${fitted}/${number}.patch"; }) numbered
+map ({ entry, number }: entry // { patch = "${fitted}/${number}.patch"; }) numbered ++ parts.wrong

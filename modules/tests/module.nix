@@ -157,9 +157,9 @@ in
         names = namesOf plain;
         warnings = [ ];
       };
-  testItsSourceIsCheckedForFuzz = says "netproof-series-applies" (
-    lib.filter (lib.hasPrefix "netproof") (map (check: check.name) tried.system.checks)
-  );
+  testThePatchesAreFittedToItsSource = says "netproof-series-for-${(kernelOf tried).version}/" [
+    (lib.last (kernelOf tried).kernelPatches).patch
+  ];
   testItTakesAreas = same (areasOf (
     patching pkgs.linuxPackages_6_12 { netproof.areas = [ "udp-rcvbuf" ]; }
   )) [ "udp-rcvbuf" ];

@@ -11,6 +11,7 @@ let
   fails = value: same (builtins.tryEval (builtins.deepSeq value value)).success false;
 
   built = self.packages.x86_64-linux.default.drvPath;
+  namesOf = map (patch: patch.name);
   overlaid = pkgs.extend self.overlays.default;
   outputsOf =
     template:
@@ -42,9 +43,17 @@ in
   testKernelPatchesMakeTheSameKernel =
     same
       (pkgs.linux_6_12.override (previous: {
-        kernelPatches = previous.kernelPatches ++ self.lib.kernelPatches { };
+        kernelPatches =
+          previous.kernelPatches
+          ++ self.lib.kernelPatchesFor {
+            inherit pkgs;
+            kernel = pkgs.linux_6_12;
+          };
       })).drvPath
       built;
+  testPlainKernelPatchesAreTheSameSeries = same (namesOf (
+    pkgs.linux_6_12.kernelPatches ++ self.lib.kernelPatches { }
+  )) (namesOf self.packages.x86_64-linux.default.kernelPatches);
   testKernelPatchesRefuseAVersion = fails (self.lib.kernelPatches { version = "5.15"; });
   testKernelPatchesRefuseACandidate = fails (self.lib.kernelPatches { version = "7.3"; });
   testKernelPatchesRefuseAnArea = fails (self.lib.kernelPatches { areas = [ "vlan" ]; });

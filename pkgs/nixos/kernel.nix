@@ -8,10 +8,10 @@ in
   areas ? patches.allAreas,
 }:
 let
-  ours = patches.kernelPatches { inherit version areas; };
+  ours = patches.selectToDeploy { inherit version areas; };
   base = import ./stock-kernel.nix pkgs version;
 in
 # A version that we do not carry is our error to report, before nixpkgs misses the attribute.
 builtins.seq ours base.override (previous: {
-  kernelPatches = previous.kernelPatches ++ ours;
+  kernelPatches = previous.kernelPatches ++ import ./fitted-patches.nix pkgs base ours;
 })

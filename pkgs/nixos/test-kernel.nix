@@ -3,7 +3,10 @@ pkgs: variant: kernel:
 let
   inherit (pkgs) lib;
   inherit (kernel) fragments series;
-  inherit (import ./stock-kernel.nix pkgs kernel.version) src version;
+  given = import ../kernel/given-source.nix kernel.version;
+  stock = import ./stock-kernel.nix pkgs kernel.version;
+  src = given.tree or stock.src;
+  version = given.release or stock.version;
 
   configfile = pkgs.stdenv.mkDerivation {
     pname = "linux-netproof-config";
@@ -32,5 +35,5 @@ pkgs.linuxManualConfig {
   inherit src version configfile;
   extraMakeFlags = (import ../kernel).makeFlags;
   config = lib.listToAttrs (map (pair: lib.nameValuePair (lib.head pair) (lib.last pair)) settings);
-  kernelPatches = (import ../../patches).toKernelPatches series;
+  kernelPatches = import ./fitted-patches.nix pkgs { inherit src version; } series;
 }

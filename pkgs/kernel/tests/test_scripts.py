@@ -74,6 +74,47 @@ def test_anything_less_than_a_clean_patch_is_refused_by_name(tmp_path, lines, pa
     assert (tmp_path / "file").read_text().split() == list(lines)
 
 
+def fit(folder, lines, *patches, packed=False):
+    (source := folder / "linux").mkdir()
+    (source / "file").write_text("".join(f"{line}\n" for line in lines))
+    texts = {
+        "old": PATCH,
+        "new": PATCH.replace(" a", " A"),
+        "next": PATCH.replace("-c\n+C", "-C\n+D"),
+        # Its first hunk would spoil the file for the other forms.
+        "half": PATCH + "@@ -9,1 +9,1 @@\n-y\n+z\n",
+    }
+    for name, text in texts.items():
+        (folder / name).write_text(text)
+    given = shutil.make_archive(source, "gztar", folder, "linux") if packed else source
+    lists = [":".join(str(folder / name) for name in forms.split()) for forms in patches]
+    result = run("fit-series.sh", given, folder / "out", *lists)
+    assert (source / "file").read_text().split() == list(lines)
+    names = {text: name for name, text in texts.items()}
+    return result, [names[file.read_text()] for file in sorted((folder / "out").iterdir())]
+
+
+@pytest.mark.parametrize("packed", [False, True])
+@pytest.mark.parametrize(
+    ("lines", "patches", "chosen"),
+    [
+        ("abcde", ["new old", "next"], ["old", "next"]),
+        ("Abcde", ["new old"], ["new"]),
+        ("abcde", ["half old"], ["old"]),
+    ],
+)
+def test_the_first_form_that_applies_is_chosen(tmp_path, lines, patches, chosen, packed):
+    result, found = fit(tmp_path, lines, *patches, packed=packed)
+    assert (result.returncode, found) == (0, chosen)
+
+
+def test_a_patch_with_no_form_for_the_source_fails_with_each_reason(tmp_path):
+    result, _ = fit(tmp_path, "Xbcde", "new old")
+    assert result.returncode == 1
+    assert "new does not apply" in result.stderr
+    assert "old does not apply" in result.stderr
+
+
 def test_a_tree_is_unpacked_patched_and_configured_but_never_overwritten(tmp_path, monkeypatch):
     (source := tmp_path / "linux").mkdir()
     (source / "Makefile").write_text(MAKEFILE)

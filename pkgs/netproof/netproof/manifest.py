@@ -44,7 +44,9 @@ def load_manifest(version: str | None, source: Path | None = None) -> Manifest:
 
     tree = inspect_tree(source)
     if version not in (None, tree.version):
-        raise NetproofError(f"{source} holds Linux {tree.release}, not {version}; leave out --linux")
+        raise NetproofError(
+            f"{source} holds Linux {tree.release}, not {version}; leave out --linux"
+        )
     manifest = _manifest_of(tree.version)
     manifest["tree"] = tree
     return manifest

@@ -14,6 +14,7 @@ MANIFEST = {
     "flake": "flake",
     "version": "6.12",
     "is_default": True,
+    "has_source": True,
     "outputs": "old",
     "nix_options": [],
     "package_drift": [{"package": "gcc", "locked": "1", "used": "2"}],
@@ -24,12 +25,16 @@ MANIFEST = {
     "slow_checks": ["demo-debug"],
 }
 NEWER = MANIFEST | {"version": "7.3", "is_default": False, "outputs": "new"}
+UNPACKAGED = NEWER | {"version": "6.18", "has_source": False, "outputs": "given"}
+MAKEFILE = "# SPDX\nVERSION = 6\nPATCHLEVEL = 18\nSUBLEVEL = 7\nEXTRAVERSION =\n"
 
 NIX = """
 with open(root / "calls", "a") as calls:
-    print(*sys.argv[1:], file=calls)
+    print(*sys.argv[1:], os.environ.get("NETPROOF_SOURCE", ""), file=calls)
 targets = [word for word in sys.argv if "#" in word]
-if sys.argv[1] == "eval":
+if "--expr" in sys.argv:
+    print("/store" + os.environ["NETPROOF_TREE"], end="")
+elif sys.argv[1] == "eval":
     print(targets[0], end="")
 elif broken and (not targets or any(broken in target for target in targets)):
     sys.exit(1)
@@ -66,7 +71,7 @@ def platform(tmp_path, monkeypatch):
     for name, code in (("nix", NIX), ("nix-store", NIX_STORE), ("nixos-test-driver", DRIVER)):
         (tmp_path / "bin" / name).write_text(prelude + code)
         (tmp_path / "bin" / name).chmod(0o755)
-    (tmp_path / "manifest").write_text(json.dumps([NEWER, MANIFEST]))
+    (tmp_path / "manifest").write_text(json.dumps([NEWER, MANIFEST, UNPACKAGED]))
     monkeypatch.setenv("NETPROOF_MANIFEST", str(tmp_path / "manifest"))
     monkeypatch.setenv("PATH", f"{tmp_path}/bin:{os.environ['PATH']}")
     monkeypatch.chdir(tmp_path)
@@ -116,6 +121,9 @@ def test_results_are_never_overwritten(capsys):
             ["build", "--linux", "7.3.8"],
             "no version of Linux named '7.3.8'; choose from: 7.3, 6.12",
         ),
+        (["build", "--linux", "6.18"], "no source for Linux 6.18; give a tree with --source"),
+        (["--source", "manifest"], "manifest is not a folder"),
+        (["--source", "bin"], "cannot read bin/Makefile"),
         (["--beside", "7"], "no version of Linux named '7'"),
         (["--beside", "6.12"], "stock 6.12 is measured anyway"),
         (["check", "unti"], "no check named 'unti'"),
@@ -176,3 +184,45 @@ def test_another_versions_stock_kernel_gets_a_column_and_leaves_the_ratio(capsys
     report = " ".join(capsys.readouterr().out.split())
     assert "n stock 7.3 delay 1,000 ms 10 ms 100x 3 500 ms" in report
     assert "#new.checks.demo-stock.driver " in Path("calls").read_text()
+
+
+def tree_with(makefile, *files):
+    (tree := Path("my ${tree}")).mkdir()
+    (tree / "Makefile").write_text(makefile)
+    for name in files:
+        (tree / name).touch()
+    return tree
+
+
+@pytest.mark.parametrize("makefile", [MAKEFILE, MAKEFILE.replace("\n", "\r\n")])
+def test_a_tree_chooses_the_version_and_reaches_nix_as_data(makefile):
+    tree = tree_with(makefile)
+    assert cli.run(["build", "--source", str(tree)]) == 0
+    arguments, _, given = Path("calls").read_text().splitlines()[-1].partition(" --impure ")
+    assert "#given.kernels.patched " in arguments
+    assert json.loads(given) == {
+        "path": f"/store{tree.resolve()}",
+        "version": "6.18",
+        "release": "6.18.7",
+    }
+
+
+def test_a_tree_of_the_default_version_is_not_left_to_flake_check():
+    tree = tree_with(MAKEFILE.replace("18", "12"))
+    assert cli.run(["check", "--source", str(tree)]) == 0
+    assert "#old.checks.demo-patched " in Path("calls").read_text()
+
+
+@pytest.mark.parametrize(
+    ("makefile", "files", "flags", "message"),
+    [
+        ("all:\n", [], [], "its Makefile sets no VERSION"),
+        (MAKEFILE, [".config"], [], "has been built in: it has .config"),
+        (MAKEFILE, [], ["--linux", "7.3"], "holds Linux 6.18.7, not 7.3"),
+        (MAKEFILE.replace("18", "6"), [], [], "no version of Linux named '6.6'"),
+    ],
+)
+def test_a_wrong_tree_is_refused_before_it_is_copied(capsys, makefile, files, flags, message):
+    assert cli.run(["build", "--source", str(tree_with(makefile, *files)), *flags]) == 1
+    assert message in capsys.readouterr().err
+    assert not Path("calls").exists()
