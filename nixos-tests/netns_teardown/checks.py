@@ -9,6 +9,7 @@ from . import unchanged
 from .guest import churn, counts, inventory, mass, scans, tangles
 from .guest.containers import Kind
 from .guest.counts import BY_CLEANUP
+from .guest.inventory import SLAB_TOLERANCE
 from .setups import ensure_host, fleet_sizes
 
 checks = Checks()
@@ -19,8 +20,6 @@ SLICE = 16
 DEVICES_PER_CONTAINER = 3
 ADDRESS_BUCKETS = 256
 GRACE_PERIOD = "synchronize_rcu_expedited"
-# Of a cache's growth while the namespaces lived, this share may be left.
-SLAB_TOLERANCE = 0.05
 
 # What a listener on the host hears about a dying container's port, on the stock kernel.
 PORT_STORY = [

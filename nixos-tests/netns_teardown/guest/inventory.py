@@ -11,7 +11,12 @@ from .containers import Fleet
 from .reaper import Reaper
 
 CACHES_OF_ANY_NAMESPACE = "net_namespace", "kernfs_node_cache", "proc_dir_entry"
-SLAB_CACHES = *CACHES_OF_ANY_NAMESPACE, "nf_conntrack", "net_bridge_fdb_entry", "fib6_node"
+# After 6.12 these go through kfree_rcu(), which gathers for seconds and has no barrier for us.
+LAZY_CACHES = "net_bridge_fdb_entry", "fib6_node"
+LAZY_SECONDS = 120
+SLAB_CACHES = *CACHES_OF_ANY_NAMESPACE, "nf_conntrack", *LAZY_CACHES
+# Of a cache's growth while the namespaces lived, this share may be left.
+SLAB_TOLERANCE = 0.05
 
 
 def _objects(cache: str) -> int:
@@ -37,6 +42,15 @@ def take_at_rest(reaper: Reaper) -> dict[str, int]:
     for _ in range(2):
         reaper.destroy(Fleet("empty", [0]))
     return take()
+
+
+def wait_for_lazy_frees(before: dict[str, int], peak: dict[str, int]) -> None:
+    """A leak runs into the deadline, and then shows in the next inventory."""
+    deadline = time.monotonic() + LAZY_SECONDS
+    for cache in LAZY_CACHES:
+        allowed = before[cache] + (peak[cache] - before[cache]) * SLAB_TOLERANCE
+        while _objects(cache) > allowed and time.monotonic() < deadline:
+            time.sleep(0.5)
 
 
 def kernel_bytes() -> int:

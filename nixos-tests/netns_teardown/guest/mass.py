@@ -54,6 +54,8 @@ def tear_down(kind: Kind, count: int) -> Observations:
             survivors.wait_for_traffic(survivors.state()["connections"])
             survivors_after = survivors.state()
         pings_kept = inventory.pings()
+        if kind == "container":
+            inventory.wait_for_lazy_frees(before, peak)
         after = inventory.take_at_rest(reaper)
 
     living = [*survivors.ports, *(bridge.ifindex for bridge in host.BRIDGES)]
