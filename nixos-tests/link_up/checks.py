@@ -132,7 +132,8 @@ def peer_hears_the_last_vlan(nodes: Nodes) -> None:
 @checks.proof
 def carrier_loss_needs_no_grace_period_per_vlan(nodes: Nodes, patched: bool) -> None:
     ensure_vlans(nodes, VLANS)
-    waits = nodes["dut"].call(burst.grace_periods)
+    # On 6.12, closing must still wait even without a queue. Later kernels gave that up.
+    waits = nodes["dut"].call(burst.grace_periods, control_has_queue=nodes["dut"].linux > (6, 12))
     assert waits["during_control"] > 0, waits
     assert waits["vlans_reported"] == VLANS, waits
     # The NIC has a queue, and must keep its own wait.

@@ -6,7 +6,7 @@ from netproof.guest import capture
 from netproof.harness.scenario import Checks, Nodes, require
 
 from .guest import costs, locks, queues, senders
-from .guest.ways import BARE, DEFAULT, DOT1Q, MQ, NIC, ONE_QDISC, QINQ, WAYS
+from .guest.ways import BARE, DEFAULT, DOT1Q, MQ, NIC, ONE_QDISC, QINQ, RESELECTION, WAYS
 from .setups import cpu_count, ensure_ways
 
 checks = Checks()
@@ -95,7 +95,15 @@ def the_nics_xps_is_obeyed_through_single_queue_vlans(nodes: Nodes) -> None:
 def the_nics_xps_is_obeyed_through_a_multiqueue_vlan(nodes: Nodes, patched: bool) -> None:
     assert (used := nic_queues(nodes, MQ, TCP)) == by_nic_xps(nodes), used
     own = [[cpu] for cpu in range(cpu_count(nodes))]
-    each = nodes["dut"].call(queues.of_each_sender, MQ, UDP)
+    dut = nodes["dut"]
+    if dut.succeeds(f"test -e {RESELECTION}"):
+        # An idle socket lets the NIC choose. On stock, the VLAN then follows the NIC.
+        each = dut.call(queues.of_each_busy_socket, MQ, idle_at_first=True)
+        assert [used[NIC] for used in each] == by_nic_xps(nodes), each
+        assert [used[MULTI] for used in each] == (own if patched else by_nic_xps(nodes)), each
+        each = dut.call(queues.of_each_busy_socket, MQ, idle_at_first=False)
+    else:
+        each = dut.call(queues.of_each_sender, MQ, UDP)
     assert [used[MULTI] for used in each] == own, each
     assert [used[NIC] for used in each] == (by_nic_xps(nodes) if patched else own), each
 
@@ -114,10 +122,10 @@ def a_socket_that_moves_keeps_its_queue_until_it_is_safe(nodes: Nodes) -> None:
 @checks.proof
 def a_vlans_header_is_built_once(nodes: Nodes, patched: bool) -> None:
     ensure_ways(nodes)
-    built = nodes["dut"].call(costs.calls_for, "vlan_dev_hard_header", DEFAULT, PACKETS)
+    built = nodes["dut"].call(costs.headers_built, DEFAULT, PACKETS)
     assert built <= 1 if patched else built >= PACKETS, built
     # With reorder_hdr off, the outer VLAN would take a lone inner tag for its own.
-    assert nodes["dut"].call(costs.calls_for, "vlan_dev_hard_header", QINQ, PACKETS) >= 2 * PACKETS
+    assert nodes["dut"].call(costs.headers_built, QINQ, PACKETS) >= 2 * PACKETS
 
 
 @checks.proof

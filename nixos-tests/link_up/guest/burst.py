@@ -8,6 +8,7 @@ from typing import TypedDict
 from netproof.guest import tracing
 from netproof.guest.bystander import beside, keep_taking_rtnl
 from netproof.guest.rtnetlink import Event
+from netproof.guest.system import run
 
 from . import vlans
 from .linkwatch import NIC, Linkwatch, dummy, set_cable
@@ -101,13 +102,14 @@ def timer_waits() -> Count:
     return Count(vlans_reported=trunk.reported(events), during_burst=during, during_control=control)
 
 
-def grace_periods() -> Count:
+def grace_periods(*, control_has_queue: bool) -> Count:
     """Count the waits for a grace period as carrier is lost."""
     trunk = _Trunk(ends_running=False)
     closable = dummy("closable")
+    if control_has_queue:
+        run("tc", "qdisc", "replace", "dev", "closable", "root", "pfifo")
     trunk.watch.start_window()
     with tracing.count_calls("synchronize_net") as waits:
-        # Closing must still wait, even for a device with no queue.
         trunk.watch.links.set_up(closable, up=False)
         control = waits.hits
         _, events = trunk.spread()

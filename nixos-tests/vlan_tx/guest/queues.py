@@ -45,11 +45,24 @@ def of_each_sender(name: str, tool: str) -> list[Queues]:
     return [_queues_during(partial(senders.on_each_cpu, work, [cpu])) for cpu in cpus()]
 
 
+def of_each_busy_socket(name: str, *, idle_at_first: bool) -> list[Queues]:
+    """Send from a UDP socket that has a packet in flight, on one CPU after another."""
+    used = []
+    for cpu in cpus():
+        pin(cpu)
+        sender = senders.connected(WAYS[name])
+        if idle_at_first:
+            senders.send(sender, ["alone"])
+        used.append(_queues_during(partial(senders.send, senders.kept_busy(sender), range(10))))
+    return used
+
+
 def of_a_moving_socket(name: str) -> dict[str, Queues]:
     """UDP may change queues once it has a new route, and TCP once nothing is in flight."""
     way, steps = WAYS[name], {}
     pin(0)
-    udp, tcp = senders.connected(way), socket.create_connection((way.peer, ECHO_PORT))
+    udp = senders.kept_busy(senders.connected(way))
+    tcp = socket.create_connection((way.peer, ECHO_PORT))
 
     def exchange() -> None:
         senders.send(tcp, ["ping"])
@@ -118,7 +131,7 @@ def shaping(flood: int, trickle: int) -> list[dict[str, int]]:
     """The first CPU exceeds its rate, and the others do not. Return each CPU's qdisc."""
 
     def work(cpu: int) -> None:
-        sender = senders.connected(SHAPED)
+        sender = senders.kept_busy(senders.connected(SHAPED))
         sender.setsockopt(socket.SOL_SOCKET, SO_SNDBUFFORCE, 16 << 20)
         senders.send(sender, range(trickle if cpu else flood))
 

@@ -9,7 +9,7 @@ from functools import partial
 from netproof.guest import capture
 from netproof.guest.system import pin
 
-from .ways import Way, cpus
+from .ways import DEAD_END, RESELECTION, Way, cpus
 
 # The peer has this port open, so no ICMP error comes back.
 SINK_PORT = 9
@@ -29,6 +29,13 @@ TOOLS = {
 def connected(way: Way) -> socket.socket:
     sender = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
     sender.connect((way.peer, SINK_PORT))
+    return sender
+
+
+def kept_busy(sender: socket.socket) -> socket.socket:
+    """Leave a packet in flight, on a kernel where an idle socket chooses its queue afresh."""
+    if RESELECTION.exists():
+        sender.sendto(b"", (DEAD_END.peer, SINK_PORT))
     return sender
 
 
@@ -55,7 +62,7 @@ def on_each_cpu(work: Callable[[int], object], chosen: Iterable[int] | None = No
 
 
 def numbered(way: Way, count: int, cpu: int) -> None:
-    send(connected(way), (f"{way.device} {cpu} {number}" for number in range(count)))
+    send(kept_busy(connected(way)), (f"{way.device} {cpu} {number}" for number in range(count)))
 
 
 def numbered_from_all(way: Way, count: int) -> None:

@@ -12,7 +12,8 @@ DOT1Q, DOT1AD = 0x8100, 0x88A8
 PEER_MAC = "52:54:00:12:01:02"
 EXAMPLE = Path(__file__).parent.parent / "example/shape-per-cpu.sh"
 EXAMPLE_RATE = "8kbit"
-# Newer kernels also choose a socket's queue afresh after a time, which would race with the checks.
+# A kernel that has this chooses a socket's queue afresh after that time, and for UDP
+# whenever nothing is in flight. Both would race with the checks.
 RESELECTION = Path("/proc/sys/net/core/txq_reselection_ms")
 
 
@@ -36,6 +37,8 @@ WAYS = {
     QINQ: Way("inner", 41, ((DOT1AD, 40), (DOT1Q, 41))),
 }
 SHAPED = Way("shaped", 50, ((DOT1Q, 50),))
+# Its peer never answers, so a packet to it stays in flight.
+DEAD_END = Way("dead-end", 99)
 
 
 def cpus() -> range:
@@ -72,6 +75,13 @@ def _set_xps(device: str, queue: int, cpu: int) -> None:
     write(f"/sys/class/net/{device}/queues/tx-{queue}/xps_cpus", f"{1 << cpu:x}")
 
 
+def _add_dead_end() -> None:
+    device = DEAD_END.device
+    ip([f"link add {device} up type veth peer name nobody", "link set nobody up"])
+    ip([f"address add 10.0.{DEAD_END.subnet}.1/24 dev {device}"])
+    write(f"/proc/sys/net/ipv4/neigh/{device}/retrans_time_ms", str(3600 * 1000))
+
+
 def set_up_peer() -> None:
     _open_nic()
     for way in (*WAYS.values(), SHAPED):
@@ -83,6 +93,7 @@ def set_up_sender() -> None:
     _open_nic()
     if RESELECTION.exists():
         write(str(RESELECTION), "0")
+        _add_dead_end()
     for name, way in WAYS.items():
         _add_vlan(way, f"numtxqueues {len(cpus())}" if name == MQ else "")
     run("tc", "qdisc", "add", "dev", WAYS[ONE_QDISC].device, "root", "pfifo", "limit", "10000")
