@@ -78,13 +78,13 @@ def _drop_reasons() -> dict[int, Cause]:
     return {numbers["SOCKET_RCVBUFF"]: "buffer_full", numbers["PROTO_MEM"]: "udp_memory"}
 
 
-def _probe_fields(btf: Btf) -> str:
-    def at(struct: str, path: str, pointer: str = "$rx_sk") -> str:
+def _probe_fields(btf: Btf, sock: str, skb: str, reason: str) -> str:
+    def at(struct: str, path: str, pointer: str = sock) -> str:
         return f"+{btf.bit_offset(struct, path) // 8}({pointer})"
 
     namespace = at("sock", "__sk_common.skc_net")
     fields = {
-        "reason": "$reason:u32",
+        "reason": f"{reason}:u32",
         "protocol": f"{at('sock', 'sk_protocol')}:u16",
         "type": f"{at('sock', 'sk_type')}:u16",
         "cookie": f"{at('sock', '__sk_common.skc_cookie')}:u64",
@@ -93,17 +93,19 @@ def _probe_fields(btf: Btf) -> str:
         "queued": f"{at('sock', 'sk_backlog.rmem_alloc')}:u32",
         "limit": f"{at('sock', 'sk_rcvbuf')}:u32",
         "locks": f"{at('sock', 'sk_userlocks')}:b4@{btf.bit_offset('sock', 'sk_userlocks') % 8}/8",
-        "truesize": f"{at('sk_buff', 'truesize', '$skbaddr')}:u32",
+        "truesize": f"{at('sk_buff', 'truesize', skb)}:u32",
     }
     return " ".join(f"{name}={place}" for name, place in fields.items())
 
 
 @contextmanager
 def probe(btf_file: Path) -> Iterator[Source]:
-    """Read the socket that skb:kfree_skb points to."""
+    """Read the socket that skb:kfree_skb points to, or else that its caller is given."""
     reasons = _drop_reasons()
     try:
-        fields = _probe_fields(Btf(btf_file.read_bytes()))
+        btf = Btf(btf_file.read_bytes())
+        of_event = _probe_fields(btf, "$rx_sk", "$skbaddr", "$reason")
+        of_call = _probe_fields(btf, "$arg1", "$arg2", "$arg3")
     except FileNotFoundError as error:
         raise UnavailableError(
             f"a probe needs the kernel's types, and {btf_file} is missing (see --btf)"
@@ -126,8 +128,8 @@ def probe(btf_file: Path) -> Iterator[Source]:
 
     is_udp = f"protocol == {socket.IPPROTO_UDP} && type == {socket.SOCK_DGRAM}"
     wanted = " || ".join(f"reason == {number}" for number in reasons)
-    with (
-        tracefs.event_probe(f"skb.kfree_skb {fields} if {wanted}") as event,
-        tracefs.recording({event: is_udp}) as buffer,
-    ):
+    attached = tracefs.probe(
+        f"skb.kfree_skb {of_event} if {wanted}", f"sk_skb_reason_drop {of_call}"
+    )
+    with attached as event, tracefs.recording({event: f"{is_udp} && ({wanted})"}) as buffer:
         yield Source(buffer, parse)

@@ -1,6 +1,7 @@
 """A trace buffer of our own, so that other users of tracing notice nothing."""
 
 import ctypes
+import errno
 import os
 import re
 from collections.abc import Iterator
@@ -79,10 +80,16 @@ def has_event(event: str) -> bool:
 
 
 @contextmanager
-def event_probe(definition: str) -> Iterator[str]:
-    """Attach a probe to a tracepoint, and yield the name of its own event."""
-    event = f"{_own_name()}/drop"
-    write(f"{root()}/dynamic_events", f"e:{event} {definition}")
+def probe(on_tracepoint: str, on_function: str) -> Iterator[str]:
+    """Attach one of two probes, and yield the name of its own event."""
+    event, definitions = f"{_own_name()}/drop", f"{root()}/dynamic_events"
+    try:
+        write(definitions, f"e:{event} {on_tracepoint}")
+    except OSError as error:
+        # Linux 6.18 can be built without event probes.
+        if error.errno != errno.EINVAL:
+            raise
+        write(definitions, f"p:{event} {on_function}")
     try:
         yield event
     finally:
