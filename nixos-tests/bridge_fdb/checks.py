@@ -10,8 +10,6 @@ from .guest import ageing, costs, counts, races, shuffle
 
 checks = Checks()
 
-# What shuffle.stories() gives on the stock kernel, which this guard runs on too.
-STOCK_STORIES = Path(__file__).with_name("stock-stories.txt")
 AGEING_SECONDS = 60
 JIFFY = 0.004
 # The patched kernel deletes this many entries in one hold of the lock.
@@ -24,7 +22,9 @@ for guard in forwarding.GUARDS:
 @checks.guard
 def random_operations_leave_the_events_and_table_of_stock(nodes: Nodes) -> None:
     told = nodes["dut"].call(shuffle.stories, seed=1, operations=1000)
-    stock = STOCK_STORIES.read_text().splitlines()
+    # Later kernels delete an entry even in a VLAN that its port lacks.
+    recorded_on = "7.3" if nodes["dut"].linux > (6, 12) else "6.12"
+    stock = Path(__file__).with_name(f"stock-stories-{recorded_on}.txt").read_text().splitlines()
     assert told == stock, "\n".join(difflib.unified_diff(stock, told, lineterm="", n=0))
 
 
