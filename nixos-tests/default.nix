@@ -160,6 +160,7 @@ in
       ) patches;
       patched = variants.patched // {
         series = variants.patched.series ++ own;
+        startsFrom = if own == [ ] then variants.patched.startsFrom else "patched";
       };
     in
     if !builtins.pathExists (folder + "/topology.nix") then

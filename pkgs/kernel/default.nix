@@ -29,8 +29,9 @@ let
   variantsOf =
     version:
     let
-      kernel = series: more: {
-        inherit version series;
+      # `startsFrom` names the variant whose objects a build may continue from.
+      kernel = startsFrom: series: more: {
+        inherit version series startsFrom;
         upstream = patches.upstreamOf version;
         fragments = map (adapt version) (fragments ++ more);
       };
@@ -38,11 +39,11 @@ let
       controls = patches.controlsOf version;
     in
     {
-      stock = kernel [ ] [ ];
-      patched = kernel series [ ];
-      debug = kernel series [ ./config/debug.config ];
+      stock = kernel null [ ] [ ];
+      patched = kernel "stock" series [ ];
+      debug = kernel null series [ ./config/debug.config ];
     }
-    // (if controls == [ ] then { } else { controls = kernel controls [ ]; });
+    // (if controls == [ ] then { } else { controls = kernel "stock" controls [ ]; });
 in
 {
   inherit variantsOf;

@@ -1,5 +1,5 @@
-# The test kernels of one version of Linux. A config is compiled once, unpatched;
-# each kernel then applies its patches to those objects and rebuilds what they touch.
+# The test kernels of one version of Linux. Most continue from the objects of
+# another, and compile only what their patches or their config change.
 { lock, debian }:
 linux:
 let
@@ -30,64 +30,105 @@ let
     runScript = name: build name { };
   };
 
+  # The first form of each patch is the one for the locked source.
+  filesOf = series: map (entry: entry.patch) (if given == null then series else fit series);
+
   withSource =
-    name: series: script:
-    build name
-      {
-        inherit (debian) busybox;
-        # The first form of each patch is the one for the locked source.
-        patches = map (entry: entry.patch) (if given == null then series else fit series);
-      }
+    name:
+    {
+      series,
+      objects ? null,
+      tree ? debian.toolchain,
+      attributes ? { },
+    }:
+    script:
+    debian.runIn tree name
+      (
+        attributes
+        // {
+          inherit (debian) busybox;
+          patches = filesOf series;
+        }
+      )
       ''
         source ${./kernel-make.sh}
+        ${if objects == null then "" else "restore_objects ${objects}"}
         open_source ${source} $patches
         bash ${../../pkgs/kernel/apply-series.sh} source $patches
+        date_source $patches
         ${script}
       '';
 
-  # Nix keeps nothing of an interrupted build, so the long one goes in stages.
+  make = kernel: targets: ''
+    use_config ${configOf kernel.fragments}
+    kernel_make ${toString definition.makeFlags} ${targets}
+  '';
+
+  # Nix keeps nothing of an interrupted build, so a long one goes in stages.
   stages = [
     "arch/x86/ kernel/"
     "mm/ fs/ block/"
     "lib/ drivers/"
     "net/"
-    "bzImage modules"
   ];
 
-  # Each stage is a tar file, dated after the store's files so that make finds it up to date.
-  objectsOf =
-    fragments:
+  fromScratch =
+    name: kernel:
     let
       compile = previous: targets: rec {
         number = previous.number + 1;
-        restore = "tar -x --zstd --no-same-owner -f ${objects}";
-        objects = withSource "linux-${version}-stage-${toString number}" [ ] ''
-          echo "stage ${toString number} of ${toString (builtins.length stages)}: ${targets}"
-          ${previous.restore}
-          kernel_make ${targets}
-          tar -c --zstd --sort=name --mtime=@1000 -f "$out" objects
-        '';
+        objects =
+          withSource "linux-${version}-${name}-stage-${toString number}"
+            {
+              inherit (kernel) series;
+              inherit (previous) objects;
+            }
+            ''
+              echo "stage ${toString number} of ${toString (builtins.length stages)}: ${targets}"
+              ${make kernel targets}
+              save_objects "$out"
+            '';
+      };
+      nothing = {
+        number = 0;
+        objects = null;
       };
     in
-    builtins.foldl' compile {
-      number = 0;
-      restore = "install -Dm644 ${configOf fragments} objects/.config";
-    } stages;
+    (builtins.foldl' compile nothing stages).objects;
+
+  variants = definition.variantsOf linux;
+  images = builtins.mapAttrs kernelOf variants;
 
   kernelOf =
-    name:
-    { fragments, series, ... }:
-    withSource "linux-${version}-${name}" series ''
-      ${(objectsOf fragments).restore}
-      kernel_make ${toString definition.makeFlags} bzImage modules
-      kernel_make INSTALL_MOD_PATH="$out" modules_install
-      rm "$out"/lib/modules/*/build
-      cp objects/arch/x86/boot/bzImage objects/System.map objects/vmlinux "$out"
-      cp objects/.config "$out/config"
-    '';
+    name: kernel:
+    let
+      keepsObjects = variants ? ${name};
+    in
+    withSource "linux-${version}-${name}"
+      {
+        inherit (kernel) series;
+        objects =
+          if kernel.startsFrom == null then fromScratch name kernel else images.${kernel.startsFrom}.objects;
+        attributes.outputs = [ "out" ] ++ (if keepsObjects then [ "objects" ] else [ ]);
+      }
+      ''
+        ${make kernel "bzImage modules"}
+        ${if keepsObjects then "save_objects \"$objects\"" else ""}
+        kernel_make INSTALL_MOD_PATH="$out" modules_install
+        rm "$out"/lib/modules/*/build
+        cp objects/arch/x86/boot/bzImage objects/System.map objects/vmlinux "$out"
+        cp objects/.config "$out/config"
+      '';
 in
 {
-  inherit source kernelOf;
-  images = builtins.mapAttrs kernelOf (definition.variantsOf linux);
-  seriesApplies = name: series: withSource "check-${name}" series ''touch "$out"'';
+  inherit
+    source
+    images
+    kernelOf
+    withSource
+    filesOf
+    configOf
+    make
+    ;
+  seriesApplies = name: series: withSource "check-${name}" { inherit series; } ''touch "$out"'';
 }
