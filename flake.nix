@@ -43,7 +43,7 @@
         let
           ifDefault = lib.optionalAttrs (version == patches.defaultVersion);
           variants = (import ./pkgs/kernel).variantsOf version;
-          inherit (tests.runsOn version) runs debugRuns;
+          inherit (tests.runsOn version) runs debugRuns trialRuns;
         in
         rec {
           images = lib.mapAttrs testKernelOf variants;
@@ -57,17 +57,31 @@
           };
           checks = quickChecks // checksOf runs;
           slowChecks = checksOf debugRuns // ifDefault { inherit deployable; };
+          trialChecks = checksOf trialRuns;
+          proofs = lib.mapAttrs (_: checksOf) (import ./verify version);
+          source = pkgs.runCommand "linux-${version}-source" { } ''
+            mkdir "$out"
+            tar -x --strip-components=1 --no-same-owner -C "$out" -f ${images.stock.src}
+          '';
+          series = pkgs.writeText "series" (toString (map (entry: entry.patch) images.patched.kernelPatches));
+          symbols = lib.mapAttrs (_: image: image.dev) images;
         };
       inherit (suiteOf patches.defaultVersion) checks slowChecks images;
 
       manifest = import ./pkgs/manifest.nix {
         inherit system suiteOf hasSource;
         platform = "nixos";
+        git = lib.getExe pkgs.gitMinimal;
         flake = "path:${self}";
       };
       netproof = pkgs.writeShellScriptBin "netproof" ''
         export NETPROOF_MANIFEST=${pkgs.writeText "manifest.json" manifest.text}
-        exec ${library}/bin/netproof "$@"
+        exec ${
+          pkgs.python3.withPackages (packages: [
+            library
+            packages.scipy
+          ])
+        }/bin/netproof "$@"
       '';
 
       linuxPackagesOf =
@@ -118,7 +132,7 @@
             areas ? patches.allAreas,
           }:
           import ./pkgs/nixos/fitted-patches.nix pkgs kernel (
-            patches.selectToDeploy {
+            patches.select {
               inherit areas;
               version = lib.versions.majorMinor kernel.version;
             }
@@ -144,6 +158,15 @@
       hydraJobs = {
         kernel = lib.mapAttrs (_: packages: packages.kernel) self.packages;
         checks = lib.mapAttrs (_: check: { ${system} = check; }) (checks // slowChecks);
-      };
+      }
+      // lib.genAttrs' (lib.filter hasSource patches.versions) (
+        version:
+        let
+          suffix = patches.suffixOf version;
+        in
+        lib.nameValuePair "kernel_${suffix}" (
+          lib.mapAttrs (_: packages: packages."linuxPackages_${suffix}".kernel) self.legacyPackages
+        )
+      );
     };
 }

@@ -28,7 +28,11 @@ let
       withoutUs =
         (extendModules { modules = [ { netproof.enable = lib.mkOverride 0 false; } ]; })
         .options.boot.kernelPackages;
-      isUsable = isSupported cfg.version;
+      # nixpkgs keeps a version that is not long-term for a few months only.
+      isPinned =
+        isSet options.netproof.package
+        || cfg.pinnedPackages.${system}.linuxKernel.kernels ? "linux_${patches.suffixOf cfg.version}";
+      isUsable = isSupported cfg.version && isPinned;
     in
     {
       boot.kernelPackages = lib.mkIf isUsable (
@@ -37,8 +41,12 @@ let
 
       assertions = [
         {
-          assertion = isUsable;
+          assertion = isSupported cfg.version;
           message = ''${supported}, not ${cfg.version}. Set: netproof.version = "${patches.defaultVersion}";'';
+        }
+        {
+          assertion = isUsable || !isSupported cfg.version;
+          message = "netproof's pinned nixpkgs has no Linux ${cfg.version}. Select one of yours with boot.kernelPackages, and set: netproof.patchSelectedKernel = true;";
         }
         {
           assertion = choice.highestPrio >= priority || isForced;
@@ -64,7 +72,7 @@ let
       tried = patches.tried.${version};
 
       present = map (patch: patch.name or null) (kernel.kernelPatches or [ ]);
-      series = patches.selectToDeploy {
+      series = patches.select {
         inherit version;
         inherit (cfg) areas;
       };
@@ -86,7 +94,14 @@ let
 
       warnings =
         lib.optional (isSupported version && !patches.wasTried version kernel.version)
-          "netproof's patches were tried on Linux ${tried.oldest} to ${tried.newest}, not on ${kernel.version}. The build fails if they do not apply exactly."
+          "netproof's patches were tried on Linux ${
+            lib.concatStringsSep " to " (
+              lib.unique [
+                tried.oldest
+                tried.newest
+              ]
+            )
+          }, not on ${kernel.version}. The build fails if they do not apply exactly."
         ++
           lib.optional (isSet options.netproof.package || isSet options.netproof.version)
             "netproof.package and netproof.version have no effect, since netproof.patchSelectedKernel is set.";
@@ -114,7 +129,7 @@ in
     version = lib.mkOption {
       type = lib.types.str;
       default = patches.defaultVersion;
-      example = patches.defaultVersion;
+      example = "6.18";
       description = "The version of the pinned kernel. Supported: ${lib.concatStringsSep ", " patches.versions}.";
     };
 

@@ -36,11 +36,19 @@ let
   });
 
   # Describes the run of the scenario in `folder` on one kernel.
-  describe =
+  describe = describeWith { };
+
+  describeWith =
+    {
+      name ? null,
+      # See netproof.harness.request.
+      request ? { },
+      links ? { },
+    }:
     scenario: folder: variant: kernel:
     let
       topology = import (folder + "/topology.nix");
-      isDebug = variant == "debug";
+      isDebug = kernel.isDebug or false;
       slowdown = if isDebug then 4 else 1;
 
       nodes = listToAttrs (
@@ -56,7 +64,7 @@ let
       );
     in
     {
-      name = "${scenario}-${variant}";
+      name = if name == null then "${scenario}-${variant}" else name;
       inherit
         variant
         kernel
@@ -77,7 +85,8 @@ let
         "sysctl.kernel.hung_task_timeout_secs=${toString (120 * slowdown)}"
         "watchdog_thresh=${toString (10 * slowdown)}"
         "rcupdate.rcu_cpu_stall_timeout=${toString (21 * slowdown)}"
-      ];
+      ]
+      ++ (if isDebug then [ "kmemleak=on" ] else [ ]);
 
       # Read by netproof.harness.plan.
       plan =
@@ -88,16 +97,33 @@ let
           settle ? "true",
         }:
         builtins.toJSON {
-          inherit scenario qemu settle;
+          inherit
+            scenario
+            qemu
+            settle
+            request
+            links
+            ;
+          needs = builtins.concatStringsSep "" (
+            map builtins.readFile (
+              filter builtins.pathExists [
+                ./needs.config
+                (folder + "/needs.config")
+              ]
+            )
+          );
+          modules = kernel.modules or [ ];
+          finds_leaks = isDebug;
           folder = "${folder}";
           kernel = {
             inherit variant image vmlinux;
             patches = claimsOf kernel.series;
             upstream = claimsOf kernel.upstream;
+            has_modules = kernel.hasModules or true;
           };
           nics = mapAttrs (_: node: node.nics) nodes;
           boot_seconds = 300 * slowdown;
-          step_seconds = 900 * slowdown;
+          step_seconds = 900 * slowdown + 60 * request.sizes.minutes or 0;
         };
 
       testScript = planFile: ''
@@ -140,7 +166,14 @@ let
     );
 in
 {
-  inherit describe;
+  inherit
+    describe
+    describeWith
+    runsWith
+    byName
+    ;
+
+  folderOf = scenario: ./. + "/${builtins.replaceStrings [ "-" ] [ "_" ] scenario}";
 
   # The runs of a scenario from another flake, whose own patches go on top of ours.
   runsOf =
@@ -177,9 +210,17 @@ in
     version:
     let
       parts = builtins.partition (run: run.isDebug) (runsWith (variantsOf version));
+      trial = import ../pkgs/kernel/trial.nix version;
     in
     {
       runs = byName parts.wrong;
       debugRuns = byName parts.right;
+      trialRuns =
+        if trial == null then
+          { }
+        else
+          byName (runsWith {
+            inherit trial;
+          });
     };
 }

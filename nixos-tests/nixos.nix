@@ -83,6 +83,7 @@ in
         pkgs.netperf
         pkgs.nftables
         pkgs.pahole
+        pkgs.perf
       ];
     };
 }

@@ -9,16 +9,20 @@ let
     ;
 
   # The point releases at either end of those that the series is known to apply to.
-  tried."6.12" = {
-    oldest = "6.12.117";
-    newest = "6.12.122";
+  tried = {
+    "6.12" = {
+      oldest = "6.12.117";
+      newest = "6.12.122";
+    };
+    "6.18" = {
+      oldest = "6.18.7";
+      newest = "6.18.35";
+    };
+    "7.3" = {
+      oldest = "7.3.8";
+      newest = "7.3.8";
+    };
   };
-
-  # Ports that are not proved yet. They make test kernels, and no kernel to deploy.
-  candidates = [
-    "6.18"
-    "7.3"
-  ];
 
   # An area is a folder of patches. Each lists the areas whose code it builds on.
   needs = {
@@ -29,6 +33,9 @@ let
     udp-rcvbuf = [ ];
   };
   withNeeds = concatMap (area: [ area ] ++ withNeeds needs.${area});
+
+  # The patches of the default version that each one cannot apply or compile without.
+  buildsOn = import ./builds-on.nix;
 
   known =
     kind: choices: name:
@@ -44,7 +51,6 @@ in
 rec {
   inherit tried;
   versions = attrNames tried;
-  testVersions = versions ++ candidates;
   allAreas = attrNames needs;
   # The one that is tested most.
   defaultVersion = "6.12";
@@ -67,14 +73,15 @@ rec {
     in
     filter (entry: elem (dirOf entry.name) wanted) (
       import ./read.nix {
-        list = "series-${known "series for Linux" testVersions version}";
+        list = "series-${known "series for Linux" versions version}";
         role = "proofs";
       }
     );
 
-  selectToDeploy =
-    choice:
-    builtins.seq (known "series for Linux" versions (choice.version or defaultVersion)) (select choice);
+  withDependents =
+    name:
+    [ name ]
+    ++ concatMap withDependents (filter (each: elem name buildsOn.${each}) (attrNames buildsOn));
 
   # The patches that a version does not need, since it has their equal.
   upstreamOf = version: readIfListed "upstream-${version}" "proofs";
@@ -84,5 +91,13 @@ rec {
   toKernelPatches = map (entry: {
     inherit (entry) name patch;
   });
-  kernelPatches = choice: toKernelPatches (selectToDeploy choice);
+  kernelPatches =
+    choice:
+    let
+      series = select choice;
+    in
+    if builtins.all (entry: entry.forms == [ entry.patch ]) series then
+      toKernelPatches series
+    else
+      throw "netproof's patches for Linux ${choice.version} depend on the point release. Use lib.kernelPatchesFor { inherit pkgs kernel; }.";
 }

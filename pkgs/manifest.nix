@@ -1,6 +1,8 @@
 # What the netproof program knows about a flake; see netproof.manifest. Builtins only.
 #
-# A suite is the `images`, `checks`, `quickChecks` and `slowChecks` of one version of Linux.
+# A suite has, for one version of Linux: the unpacked `source`, a file that lists the `series`,
+# the kernels' `images` and the folders of their `symbols`, `checks`, `quickChecks`,
+# `slowChecks`, `trialChecks`, and groups of `proofs`.
 {
   platform,
   flake,
@@ -8,12 +10,23 @@
   suiteOf,
   # Whether the platform has a source for a version of Linux.
   hasSource,
+  git,
   nixOptions ? [ ],
   packageDrift ? [ ],
 }:
 let
   inherit (builtins) attrNames listToAttrs;
-  inherit (import ../patches) defaultVersion suffixOf testVersions;
+  inherit (import ../patches) defaultVersion suffixOf versions;
+
+  tests = import ../nixos-tests;
+  byScenario =
+    function:
+    listToAttrs (
+      map (name: {
+        inherit name;
+        value = function (tests.folderOf name);
+      }) tests.scenarios
+    );
 
   nameOf = version: "tests_${suffixOf version}";
 
@@ -23,13 +36,21 @@ let
       suite = suiteOf version;
     in
     {
-      inherit platform flake version;
+      inherit
+        platform
+        flake
+        version
+        git
+        ;
       is_default = version == defaultVersion;
       has_source = hasSource version;
       outputs = "legacyPackages.${system}.${nameOf version}";
       nix_options = nixOptions;
       package_drift = packageDrift;
-      inherit (import ../nixos-tests) scenarios;
+      inherit (tests) scenarios;
+      folders = byScenario (folder: "${folder}");
+      nodes = byScenario (folder: attrNames (import (folder + "/topology.nix")));
+      proofs = builtins.mapAttrs (_: attrNames) suite.proofs;
       kernels = attrNames suite.images;
       checks = attrNames suite.checks;
       quick_checks = attrNames suite.quickChecks;
@@ -37,12 +58,14 @@ let
     };
 
   outputsOf = suite: {
+    inherit (suite) source series symbols;
     kernels = suite.images;
-    checks = suite.checks // suite.slowChecks;
+    checks = suite.checks // suite.slowChecks // suite.trialChecks;
+    proofs = builtins.foldl' (all: group: all // group) { } (builtins.attrValues suite.proofs);
   };
 in
 {
-  text = builtins.toJSON (map manifestOf testVersions);
+  text = builtins.toJSON (map manifestOf versions);
 
   # The flake must offer these, which the program builds.
   legacyPackages = {
@@ -52,6 +75,6 @@ in
     map (version: {
       name = nameOf version;
       value = outputsOf (suiteOf version);
-    }) testVersions
+    }) versions
   );
 }

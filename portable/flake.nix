@@ -17,9 +17,13 @@
       inherit (import ../patches) defaultVersion;
 
       tests = import ../nixos-tests;
-      checksOf = builtins.mapAttrs (
-        _: run: scenario run ((kernelsOf run.kernel.version).kernelOf run.variant run.kernel)
-      );
+      checksOf = builtins.mapAttrs (_: run: scenario run (imageOf run.variant run.kernel));
+      imageOf =
+        name: kernel:
+        if kernel.ready or null == null then
+          (kernelsOf kernel.version).kernelOf name kernel
+        else
+          kernel.ready;
       lib.scenarioChecks = own: checksOf (tests.runsOf own);
       template = (import ../templates/scenario/flake.nix).outputs { netproof = { inherit lib; }; };
 
@@ -36,7 +40,7 @@
         let
           ifDefault = checks: if version == defaultVersion then checks else { };
           kernels = kernelsOf version;
-          inherit (tests.runsOn version) runs debugRuns;
+          inherit (tests.runsOn version) runs debugRuns trialRuns;
         in
         rec {
           inherit (kernels) images;
@@ -45,6 +49,19 @@
             // ifDefault (import ./nix/source-checks.nix debian);
           checks = quickChecks // checksOf runs // ifDefault toolChecks;
           slowChecks = checksOf debugRuns;
+          trialChecks = checksOf trialRuns;
+          inherit (kernels) source series;
+          symbols = images;
+          proofs =
+            builtins.mapAttrs (_: checksOf) (import ../verify version)
+            // import ./nix/proofs.nix {
+              inherit
+                debian
+                kernels
+                version
+                checksOf
+                ;
+            };
         };
       inherit (suiteOf defaultVersion) checks images;
 
@@ -78,6 +95,7 @@
           registry
         ]
         ++ (if standIn == "" then [ ] else [ "--impure" ]);
+        inherit (program) git;
         packageDrift = lock.drift;
       };
       netproof = program.withManifest manifest.text;

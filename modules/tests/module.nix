@@ -113,9 +113,23 @@ in
     says "is not used"
       (enabledWith { boot.kernelPackages = lib.mkForce pkgs.linuxPackages_6_12; }).warnings;
 
-  testAnUnknownVersionIsRefused = says ''Linux 6.12, not 5.15. Set: netproof.version = "6.12";'' (
+  testAnUnknownVersionIsRefused =
+    says ''Linux 6.12, 6.18, 7.3, not 5.15. Set: netproof.version = "6.12";''
+      (
+        refusalsOf (enabledWith {
+          netproof.version = "5.15";
+        })
+      );
+  testAnotherVersionIsBooted =
+    same
+      (kernelOf (enabledWith {
+        netproof.version = "6.18";
+      })).drvPath
+      self.legacyPackages.x86_64-linux.linuxPackages_6_18.kernel.drvPath;
+  testAVersionThatThePinLacksIsRefused = says "pinned nixpkgs has no Linux 7.3" (
     refusalsOf (enabledWith {
-      netproof.version = "5.15";
+      netproof.version = "7.3";
+      netproof.pinnedPackages.x86_64-linux.linuxKernel.kernels = { };
     })
   );
   testAreasBringWhatTheyNeed =
@@ -157,6 +171,16 @@ in
         names = namesOf plain;
         warnings = [ ];
       };
+  testEachVersionGetsItsOwnSeries =
+    same
+      (map (
+        version:
+        let
+          config = patching (release patches.tried.${version}.newest) { };
+        in
+        config.warnings ++ refusalsOf config ++ lib.filter (lib.hasInfix "/") (namesOf config)
+      ) patches.versions)
+      (map (version: map (entry: entry.name) (patches.select { inherit version; })) patches.versions);
   testThePatchesAreFittedToItsSource = says "netproof-series-for-${(kernelOf tried).version}/" [
     (lib.last (kernelOf tried).kernelPatches).patch
   ];

@@ -38,6 +38,7 @@ in
   testTheOverlayHasItsPackages = same overlaid.linuxPackages_netproof_6_12.kernel.drvPath built;
   testTheOverlayHasTheTool = same overlaid.netproof-udp-drops.drvPath self.packages.x86_64-linux.netproof-udp-drops.drvPath;
   testThePinnedPackages = same self.legacyPackages.x86_64-linux.linuxPackages_6_12.kernel.drvPath built;
+  testHydraBuildsEachVersion = same self.hydraJobs.kernel_6_18.x86_64-linux.drvPath overlaid.linux_netproof_6_18.drvPath;
   testHydraBuildsTheKernel = same self.hydraJobs.kernel.x86_64-linux.drvPath built;
 
   testKernelPatchesMakeTheSameKernel =
@@ -55,7 +56,10 @@ in
     pkgs.linux_6_12.kernelPatches ++ self.lib.kernelPatches { }
   )) (namesOf self.packages.x86_64-linux.default.kernelPatches);
   testKernelPatchesRefuseAVersion = fails (self.lib.kernelPatches { version = "5.15"; });
-  testKernelPatchesRefuseACandidate = fails (self.lib.kernelPatches { version = "7.3"; });
+  testKernelPatchesTakeAVersion = same (lib.any (patch: lib.hasInfix "/7.3/" (toString patch.patch)) (
+    self.lib.kernelPatches { version = "7.3"; }
+  )) true;
+  testKernelPatchesDoNotGuessAForm = fails (self.lib.kernelPatches { version = "6.18"; });
   testKernelPatchesRefuseAnArea = fails (self.lib.kernelPatches { areas = [ "vlan" ]; });
 
   testTheHostTemplate = same (outputsOf self.templates.default).nixosConfigurations.host.config.system.build.kernel.drvPath built;

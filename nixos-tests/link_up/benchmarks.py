@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterator
 
 from netproof.harness.scenario import Benchmarks, Nodes
-from netproof.results import Measurement, counts, durations
+from netproof.results import Finding, Measurement, counts, curve, durations
 
 from .guest import burst, flapping, networkd, single, vlans
 from .guest.cases import CASES
@@ -15,6 +15,9 @@ benchmarks = Benchmarks()
 
 SAMPLES = 5
 BURST_SAMPLES = 3
+BRIEF_CASES = ("virtio NIC reopened", "tap attached, then opened", "twin veth opened")
+CURVE_POINTS = 200
+VLANS = benchmarks.size("vlans", 4000, brief=450)
 
 
 def random_phases(count: int) -> list[float]:
@@ -23,6 +26,7 @@ def random_phases(count: int) -> list[float]:
     return [(part + generator.random()) / count for part in range(count)]
 
 
+@benchmarks.long
 @benchmarks.add
 def systemd_networkd(nodes: Nodes) -> Iterator[Measurement]:
     """Comes first, while the NIC is still unopened."""
@@ -37,13 +41,15 @@ def systemd_networkd(nodes: Nodes) -> Iterator[Measurement]:
 
 @benchmarks.add
 def single_links(nodes: Nodes) -> Iterator[Measurement]:
-    phases = [0.0] * SAMPLES + random_phases(SAMPLES)
-    for case in CASES:
+    phases = [0.0] * 2 if benchmarks.is_brief else [0.0] * SAMPLES + random_phases(SAMPLES)
+    for case in BRIEF_CASES if benchmarks.is_brief else CASES:
         delays = nodes["dut"].call(single.delays, case, phases)
         yield durations(f"{case}, start of window", delays[:SAMPLES])
-        yield durations(f"{case}, random phase", delays[SAMPLES:])
+        if not benchmarks.is_brief:
+            yield durations(f"{case}, random phase", delays[SAMPLES:])
 
 
+@benchmarks.long
 @benchmarks.add
 def flapping_devices(nodes: Nodes) -> Iterator[Measurement]:
     dut = nodes["dut"]
@@ -55,6 +61,7 @@ def flapping_devices(nodes: Nodes) -> Iterator[Measurement]:
     yield counts("5 veth flaps in 5 s under 1,000 VLANs", "msgs", [storm["vlan_messages"]])
 
 
+@benchmarks.long
 @benchmarks.add
 def bystanders_beside_1000_vlans(nodes: Nodes) -> Iterator[Measurement]:
     ensure_vlans(nodes, 1000)
@@ -70,11 +77,16 @@ def bystanders_beside_1000_vlans(nodes: Nodes) -> Iterator[Measurement]:
 
 
 @benchmarks.add
-def trunk_with_4000_vlans(nodes: Nodes) -> Iterator[Measurement]:
-    dut = nodes["dut"]
-    ensure_vlans(nodes, 4000)
-    for ipv6 in ("off", "on"):
+def trunk(nodes: Nodes) -> Iterator[Finding]:
+    dut, count = nodes["dut"], VLANS.value
+    ensure_vlans(nodes, count)
+    for ipv6 in ("off",) if benchmarks.is_brief else ("off", "on"):
         if ipv6 == "on":
             dut.call(vlans.enable_ipv6, NIC)
-        delays = [dut.call(burst.seconds_to_last_vlan) for _ in range(BURST_SAMPLES)]
-        yield durations(f"carrier reaches 4,000 VLANs, IPv6 {ipv6}", delays)
+        samples = 1 if benchmarks.is_brief else BURST_SAMPLES
+        bursts = [dut.call(burst.seconds_to_each_vlan) for _ in range(samples)]
+        name = f"carrier reaches {count:,} VLANs, IPv6 {ipv6}"
+        yield durations(name, (each[-1] for each in bursts))
+        points = [(seconds, up) for up, seconds in enumerate(bursts[0], 1)]
+        thinned = [*points[: -1 : max(1, count // CURVE_POINTS)], points[-1]]
+        yield curve(name, "seconds", "VLANs up", thinned)

@@ -14,7 +14,12 @@ HISTORIES: tuple[networkd.History, ...] = ("unopened since boot", "just probed",
 @contextmanager
 def dhcp_server(nodes: Nodes) -> Iterator[None]:
     pid = nodes["peer"].call(networkd.start_server)
-    yield
+    try:
+        yield
+    except AssertionError:
+        # After any other failure the guest may not answer, and the run ends anyway.
+        nodes["peer"].run(f"kill {pid}")
+        raise
     nodes["peer"].run(f"kill {pid}")
 
 

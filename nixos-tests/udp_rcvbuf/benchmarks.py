@@ -11,7 +11,10 @@ from .setups import PRODUCERS, WITH_BTF, ensure_ready
 
 benchmarks = Benchmarks()
 
+SLOW_BURSTS = benchmarks.size("bursts", 200)
 
+
+@benchmarks.long
 @benchmarks.add
 def tuning(nodes: Nodes) -> Iterator[Measurement]:
     """The gain is from one row to the next, on either kernel."""
@@ -24,6 +27,7 @@ def tuning(nodes: Nodes) -> Iterator[Measurement]:
             yield durations(f"{name} after", (each["seconds"] for each in seen["after"]))
 
 
+@benchmarks.long
 @benchmarks.add
 def flood(nodes: Nodes) -> Iterator[Measurement]:
     yield rates("read under flood", nodes["dut"].call(costs.flooded_readers_rates, 9))
@@ -37,5 +41,6 @@ def receive_path(nodes: Nodes) -> Iterator[Measurement]:
     dut = nodes["dut"]
     for name, seconds in dut.call(costs.per_packet).items():
         yield instructions(f"a datagram {name}, tracing off", [seconds])
-    losses = (dut.call(costs.slow_readers_losses, seed, bursts=200) for seed in range(3))
-    yield counts("lost by a slow reader in 200 bursts", "datagrams", losses)
+    bursts, seeds = SLOW_BURSTS.value, range(1 if benchmarks.is_brief else 3)
+    losses = (dut.call(costs.slow_readers_losses, seed, bursts=bursts) for seed in seeds)
+    yield counts(f"lost by a slow reader in {bursts:,} bursts", "datagrams", losses)

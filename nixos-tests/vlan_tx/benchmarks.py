@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from netproof.harness.scenario import Benchmarks, Nodes
-from netproof.results import Measurement, counts, instructions, rates
+from netproof.results import Finding, Measurement, counts, curve, in_steps_of, instructions, rates
 
 from .guest import costs
 from .guest.ways import BARE, DEFAULT, WAYS
@@ -11,6 +11,8 @@ from .setups import cpu_count, ensure_ways
 
 benchmarks = Benchmarks()
 benchmarks.scale_with_host("dut")
+
+MANY = benchmarks.size("lower-vlans", 4000, brief=1000)
 
 
 def floods(nodes: Nodes, way: str) -> Iterator[Measurement]:
@@ -23,11 +25,13 @@ def floods(nodes: Nodes, way: str) -> Iterator[Measurement]:
         yield counts(f"{name} contention per 1,000", "waits", waits)
 
 
+@benchmarks.long
 @benchmarks.add_with_control
 def default_vlan(nodes: Nodes) -> Iterator[Measurement]:
     yield from floods(nodes, DEFAULT)
 
 
+@benchmarks.long
 @benchmarks.add
 def other_ways(nodes: Nodes) -> Iterator[Measurement]:
     for way in WAYS:
@@ -49,9 +53,13 @@ def per_packet(nodes: Nodes) -> Iterator[Measurement]:
 
 
 @benchmarks.add
-def lower_events(nodes: Nodes) -> Iterator[Measurement]:
+def lower_events(nodes: Nodes) -> Iterator[Finding]:
+    points = []
     none = nodes["dut"].call(costs.lower_event, 0)
-    for vlans in (1, 10, 100, 1000, 4000):
+    for vlans in [*(few for few in (1, 10, 100, 1000) if few < MANY.value), MANY.value]:
         seconds = nodes["dut"].call(costs.lower_event, vlans) - none
         name = f"a lower device's event: added by {vlans:,} VLAN{'s' if vlans > 1 else ''}"
-        yield instructions(name, [seconds])
+        points.append((vlans, seconds * 1e9))
+        # The trace counts whole microseconds.
+        yield in_steps_of(1000, instructions(name, [seconds]))
+    yield curve("added to a lower device's event", "VLANs", "instructions", points)

@@ -41,7 +41,9 @@ let
     {
       stock = kernel null [ ] [ ];
       patched = kernel "stock" series [ ];
-      debug = kernel null series [ ./config/debug.config ];
+      debug = kernel null series [ ./config/debug.config ] // {
+        isDebug = true;
+      };
     }
     // (if controls == [ ] then { } else { controls = kernel "stock" controls [ ]; });
 in

@@ -8,7 +8,7 @@ in
   areas ? patches.allAreas,
 }:
 let
-  ours = patches.selectToDeploy { inherit version areas; };
+  ours = patches.select { inherit version areas; };
   base = import ./stock-kernel.nix pkgs version;
 in
 # A version that we do not carry is our error to report, before nixpkgs misses the attribute.

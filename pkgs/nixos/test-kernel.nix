@@ -3,6 +3,7 @@ pkgs: variant: kernel:
 let
   inherit (pkgs) lib;
   inherit (kernel) fragments series;
+  amendments = kernel.amendments or [ ];
   given = import ../kernel/given-source.nix kernel.version;
   stock = import ./stock-kernel.nix pkgs kernel.version;
   src = given.tree or stock.src;
@@ -20,6 +21,11 @@ let
       bash ${../kernel/configure.sh} . ../objects ${
         lib.concatMapStringsSep " " (file: "${file}") fragments
       }
+      ${lib.optionalString (amendments != [ ])
+        "bash ${../kernel/amend-config.sh} . ../objects ${
+          lib.concatMapStringsSep " " (file: "${file}") amendments
+        }"
+      }
     '';
     installPhase = ''cp ../objects/.config "$out"'';
     dontFixup = true;
@@ -27,7 +33,9 @@ let
 
   # NixOS asks about the config during evaluation, and reading `configfile`
   # then would be import-from-derivation. configure.sh makes sure that the two agree.
-  lines = lib.concatMap (file: lib.splitString "\n" (builtins.readFile file)) fragments;
+  lines = lib.concatMap (file: lib.splitString "\n" (builtins.readFile file)) (
+    lib.reverseList amendments ++ fragments
+  );
   settings = lib.remove null (map (builtins.match "(CONFIG_[A-Za-z0-9_]+)=([ym])[[:space:]]*") lines);
 in
 pkgs.linuxManualConfig {

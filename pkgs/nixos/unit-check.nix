@@ -4,9 +4,10 @@ let
     library
     packages.hypothesis
     packages.pytest
+    packages.scipy
   ]);
 in
-pkgs.runCommand "check-unit" { } ''
+pkgs.runCommand "check-unit" { nativeBuildInputs = [ pkgs.gitMinimal ]; } ''
   ${python}/bin/python -m pytest -p no:cacheprovider ${../netproof/tests}
   touch "$out"
 ''

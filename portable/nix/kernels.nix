@@ -59,9 +59,20 @@ let
         ${script}
       '';
 
+  amend =
+    fragments:
+    if fragments == [ ] then
+      ""
+    else
+      "bash ${../../pkgs/kernel/amend-config.sh} source objects ${
+        toString (map (file: "${file}") fragments)
+      }\n";
+
   make = kernel: targets: ''
     use_config ${configOf kernel.fragments}
-    kernel_make ${toString definition.makeFlags} ${targets}
+    ${amend (kernel.amendments or [ ])}kernel_make ${
+      toString (definition.makeFlags ++ kernel.makeFlags or [ ])
+    } ${targets}
   '';
 
   # Nix keeps nothing of an interrupted build, so a long one goes in stages.
@@ -126,9 +137,10 @@ in
     images
     kernelOf
     withSource
-    filesOf
-    configOf
     make
     ;
+  series = build "series-${version}" {
+    patches = filesOf variants.patched.series;
+  } ''echo $patches >"$out"'';
   seriesApplies = name: series: withSource "check-${name}" { inherit series; } ''touch "$out"'';
 }

@@ -21,6 +21,7 @@ let
   writeText = name: text: "${writeScript name name text}/${name}";
 
   libraries = "${debian.runtime}/usr/lib/x86_64-linux-gnu";
+  loader = "${libraries}/ld-linux-x86-64.so.2 --library-path ${libraries}:${libraries}/blas:${libraries}/lapack";
 
   # Started through the tree's loader and not inside the tree, since they work on the host.
   command =
@@ -28,9 +29,8 @@ let
     writeScript name "bin/${name}" ''
       #!${debian.busybox} sh
       ${prelude}
-      exec ${libraries}/ld-linux-x86-64.so.2 --library-path ${libraries} \
-        ${debian.runtime}/usr/bin/python3 -I -S -X utf8 \
-        -c 'import sys; sys.path.append("${pythonPath}"); import ${module}; ${module}.main()' "$@"
+      exec ${loader} ${debian.runtime}/usr/bin/python3 -I -S -X utf8 \
+        -c 'import sys; sys.path += ["${pythonPath}", "${debian.runtime}/usr/lib/python3/dist-packages"]; import ${module}; ${module}.main()' "$@"
     '';
 in
 {
@@ -39,6 +39,13 @@ in
   withManifest =
     manifest:
     command "netproof" "netproof.cli" "export NETPROOF_MANIFEST=${writeText "manifest.json" manifest}";
+
+  git = "${
+    writeScript "git" "bin/git" ''
+      #!${debian.busybox} sh
+      GCONV_PATH=${libraries}/gconv exec ${loader} ${debian.runtime}/usr/bin/git "$@"
+    ''
+  }/bin/git";
 
   udpDrops = command "netproof-udp-drops" "netproof.udp_drops.cli" "";
 }

@@ -23,6 +23,10 @@ in
     shellcheck --external-sources --check-sourced portable/run .ci/run
   '';
 
-  unit = inRepository "unit" "python3 -m pytest -q pkgs";
+  unit = inRepository "unit" ''
+    # Debian links these into the library path only when it installs them.
+    export LD_LIBRARY_PATH=/usr/lib/x86_64-linux-gnu/blas:/usr/lib/x86_64-linux-gnu/lapack
+    python3 -m pytest -q pkgs
+  '';
   bootstrap = inRepository "bootstrap" "python3 -m pytest -q portable/tests/bootstrap";
 }

@@ -61,11 +61,11 @@ class _Trunk:
         return sum(event.ifindex in self.vlans for event in events)
 
 
-def seconds_to_last_vlan() -> float:
+def seconds_to_each_vlan() -> list[float]:
     trunk = _Trunk(ends_running=True)
     trunk.watch.start_window()
     changed, events = trunk.spread()
-    return events[-1].time - changed
+    return [event.time - changed for event in events if event.ifindex in trunk.vlans]
 
 
 def send_on_vlan_around_burst(name: str) -> None:

@@ -1,79 +1,91 @@
-"""The command line."""
+"""The program: from the command line to a command, and from its errors to an exit status."""
 
-import argparse
 import signal
 import sys
-from pathlib import Path
+from argparse import Namespace
 
+from netproof.arguments import EPILOG, parse
 from netproof.commands.bench import bench
 from netproof.commands.build import build
 from netproof.commands.check import check
+from netproof.commands.compare import compare
+from netproof.commands.shell import shell
+from netproof.commands.try_ import BAD_INPUT, try_
+from netproof.commands.verify import verify
 from netproof.errors import NetproofError
-from netproof.manifest import load_manifest
+from netproof.manifest import Manifest, load_manifest
 from netproof.processes import say
+from netproof.selection import Selection
+from netproof.source import read_version
+from netproof.trial import Trial
 
-EPILOG = """\
-portable/run also takes:
-  fetch     set the machine up and get the locked packages, and no more; takes --linux
-  lock      refresh portable/debian.lock from the mirror
-  --locked  stop if a locked package version cannot be had
-"""
+__all__ = ["EPILOG", "main", "parse", "run"]
 
 
-def parse(arguments: list[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        prog="netproof",
-        description="Build patched Linux kernels and prove each patch in multi-node VM tests.",
-        epilog=EPILOG,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+def _select(manifest: Manifest, options: Namespace, *, with_checks: bool) -> Selection:
+    wanted = options.scenarios, options.step, options.size
+    return Selection(manifest, *wanted, full=options.full, with_checks=with_checks)
 
-    command = commands.add_parser("bench", help="measure stock against patched (the default)")
-    command.add_argument("scenarios", nargs="*", metavar="SCENARIO", help="default: all")
-    command.add_argument(
-        "--out", type=Path, metavar="DIR", help="folder for the results (default: results/DATE)"
-    )
-    command.add_argument(
-        "--beside", metavar="VERSION", help="measure the stock kernel of this version as well"
-    )
 
-    command = commands.add_parser("check", help="run the tests")
-    command.add_argument("names", nargs="*", metavar="NAME", help="a check or a scenario")
-    command.add_argument("--quick", action="store_true", help="leave out what needs a kernel")
-
-    command = commands.add_parser("build", help="build a test kernel and print its folder")
-    command.add_argument(
-        "kernel",
-        nargs="?",
-        default="patched",
-        help="stock, patched (the default), controls or debug",
+def _try(options: Namespace) -> int:
+    given = [each for each in (options.patches, options.tree, options.image) if each]
+    if len(given) > 1 or not (given or options.config):
+        raise NetproofError("try takes patches, --tree or --image, or a --config alone")
+    if options.image and options.config:
+        raise NetproofError("--config cannot change a kernel that is already built")
+    version = options.linux or (read_version(options.tree).version if options.tree else None)
+    manifest = load_manifest(version, options.source)
+    selection = _select(manifest, options, with_checks=options.only != "bench")
+    if options.only == "check":
+        selection.measured = []
+    if not selection.checked + selection.measured:
+        raise NetproofError("--only check leaves none of those steps")
+    base = options.on or ("stock" if options.tree or options.image else "patched")
+    trial = Trial(base, options.patches, options.config, options.tree, options.image)
+    return try_(
+        manifest, trial, selection, options.out, rounds=options.rounds, profile=options.profile
     )
 
-    for command in commands.choices.values():
-        command.add_argument("--linux", metavar="VERSION", help="version of Linux (default: 6.12)")
-        command.add_argument(
-            "--source", type=Path, metavar="PATH", help="build the kernels from this source tree"
-        )
 
-    if not arguments or arguments[0].startswith(("--out", "--beside", "--linux", "--source")):
-        arguments = ["bench", *arguments]
-    return parser.parse_args(arguments)
+def _dispatch(options: Namespace) -> int:
+    if options.command == "compare":
+        return compare(options.old, options.new, options.side, options.out)
+    if options.command == "try":
+        return _try(options)
+    manifest = load_manifest(options.linux, options.source)
+    match options.command:
+        case "build":
+            return build(manifest, options.kernel)
+        case "check":
+            return check(manifest, options.names, quick=options.quick, junit=options.junit)
+        case "shell":
+            return shell(manifest, options.scenario, options.kernel, options.node, gdb=options.gdb)
+        case "verify":
+            stress = {name: value for name in ("seed", "minutes") if (value := vars(options)[name])}
+            names, builders = options.names, options.builders
+            return verify(manifest, names, stress, builders, options.junit, only_list=options.list)
+    return bench(
+        manifest,
+        _select(manifest, options, with_checks=False),
+        options.out,
+        None if options.beside is None else load_manifest(options.beside),
+        rounds=options.rounds,
+        profile=options.profile,
+        against_itself=options.against_itself,
+    )
 
 
 def run(arguments: list[str]) -> int:
-    options = parse(arguments)
+    is_try = arguments[:1] == ["try"]
     try:
-        manifest = load_manifest(options.linux, options.source)
-        if options.command == "build":
-            return build(manifest, options.kernel)
-        if options.command == "check":
-            return check(manifest, options.names, quick=options.quick)
-        beside = None if options.beside is None else load_manifest(options.beside)
-        return bench(manifest, options.scenarios, options.out, beside)
+        return _dispatch(parse(arguments))
+    except SystemExit as ending:
+        if ending.code and is_try:
+            return BAD_INPUT
+        raise
     except NetproofError as error:
         say(f"error: {error}")
-        return 1
+        return BAD_INPUT if is_try else 1
     except KeyboardInterrupt:
         say("interrupted; finished builds are kept")
         return 130

@@ -24,7 +24,13 @@ class Manifest(TypedDict):
     outputs: str
     nix_options: list[str]
     package_drift: list[Drift]
+    git: str
     scenarios: list[str]
+    # By scenario.
+    folders: dict[str, str]
+    nodes: dict[str, list[str]]
+    # By group.
+    proofs: dict[str, list[str]]
     kernels: list[str]
     checks: list[str]
     quick_checks: list[str]

@@ -19,17 +19,50 @@ IMPORT_TREE = """builtins.path {
 
 
 class Nix:
-    def __init__(self, manifest: Manifest) -> None:
+    def __init__(
+        self, manifest: Manifest, checks: str = "checks", options: Sequence[str] = ()
+    ) -> None:
+        """`checks` is the attribute that names are looked up in."""
+        self._checks = checks
         self._flake = manifest["flake"]
         self._outputs = manifest["outputs"]
         self._options = ["--extra-experimental-features", "nix-command flakes"]
-        self._options += ["--print-build-logs", *manifest["nix_options"]]
+        self._options += ["--print-build-logs", *manifest["nix_options"], *options]
         self._environment: dict[str, str] = {}
         if "tree" in manifest:
             self._build_from(manifest["tree"])
 
     def kernel(self, variant: str) -> Path:
         return self._build(f"{self._outputs}.kernels.{variant}")
+
+    def symbols(self, variant: str) -> Path:
+        return self._build(f"{self._outputs}.symbols.{variant}") / "vmlinux"
+
+    def source(self) -> Path:
+        if VARIABLE in self._environment:
+            return Path(json.loads(self._environment[VARIABLE])["path"])
+        return self._build(f"{self._outputs}.source")
+
+    def series(self) -> list[Path]:
+        """Return our patches, in the forms that fit the source."""
+        return list(map(Path, self._build(f"{self._outputs}.series").read_text().split()))
+
+    def give(self, variable: str, value: object) -> None:
+        """Hand data to the flake, none of which is read as Nix code."""
+        if "--impure" not in self._options:
+            self._options.append("--impure")
+        self._environment[variable] = json.dumps(value, ensure_ascii=False)
+
+    def store(self, path: Path) -> str:
+        added = subprocess.run(
+            ["nix-store", "--add", path], capture_output=True, text=True, check=False
+        )
+        if added.returncode != 0:
+            raise NetproofError(f"Nix could not store {path.name}: {added.stderr}")
+        return added.stdout.strip()
+
+    def log_of(self, name: str) -> str:
+        return self._run("log", f"{self._flake}#{self._check(name)}").stdout
 
     def driver(self, scenario: str, variant: str) -> Path:
         folder = self._build(f"{self._check(f'{scenario}-{variant}')}.driver")
@@ -58,16 +91,17 @@ class Nix:
         if stored.returncode != 0:
             raise NetproofError(f"Nix could not copy {tree.path}; its reason is above")
         given = {"path": stored.stdout, "version": tree.version, "release": tree.release}
-        self._environment = {VARIABLE: json.dumps(given)}
+        self.give(VARIABLE, given)
 
     def _check(self, name: str) -> str:
-        return f"{self._outputs}.checks.{name}"
+        return f"{self._outputs}.{self._checks}.{name}"
 
     def _build(self, attribute: str) -> Path:
         build = self._run("build", "--no-link", "--json", f"{self._flake}#{attribute}")
         if build.returncode != 0:
             raise NetproofError(f"Nix could not build {attribute}; its reason is above")
-        return Path(json.loads(build.stdout)[0]["outputs"]["out"])
+        outputs = json.loads(build.stdout)[0]["outputs"]
+        return Path(outputs.get("out") or outputs["dev"])
 
     def _run(self, *arguments: str) -> subprocess.CompletedProcess[str]:
         command = ["nix", *arguments, *self._options]

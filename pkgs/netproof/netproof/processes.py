@@ -8,11 +8,21 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import IO
 
+from netproof.text import inert
+
 GRACE_SECONDS = 10
+_running: set[subprocess.Popen[str]] = set()
 
 
 def say(message: str) -> None:
-    print(f"netproof: {message}", file=sys.stderr, flush=True)
+    print(f"netproof: {inert(message)}\n", end="", file=sys.stderr, flush=True)
+
+
+def end_all() -> None:
+    """Interrupt the programs that other threads are waiting for."""
+    for process in _running.copy():
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGINT)
 
 
 @contextmanager
@@ -34,9 +44,11 @@ def supervised(
         process_group=0,
     )
     assert process.stdout
+    _running.add(process)
     try:
         yield process, process.stdout
     finally:
+        _running.discard(process)
         try:
             with suppress(ProcessLookupError, subprocess.TimeoutExpired):
                 os.killpg(process.pid, signal.SIGINT)

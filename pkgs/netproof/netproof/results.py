@@ -3,9 +3,9 @@
 import json
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict, TypeIs
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RESULTS_FILE = "results.json"
 # What the harness leaves for one scenario on one kernel: a Run.
 RUN_FILE = "run.json"
@@ -18,6 +18,18 @@ class Measurement(TypedDict):
     unit: str
     clock: Literal["wall", "instructions", "none"]
     samples: list[float]
+    # The step between possible samples, if it is more than 1 us or a count of 1.
+    resolution: NotRequired[float]
+
+
+class Curve(TypedDict):
+    name: str
+    x_label: str
+    y_label: str
+    points: list[tuple[float, float]]
+
+
+type Finding = Measurement | Curve
 
 
 class Boot(TypedDict):
@@ -39,9 +51,14 @@ class Run(TypedDict):
     kernel: KernelRecord
     accelerator: str
     clocksource: str
+    # The segment of each NIC of each node.
+    topology: dict[str, dict[str, int]]
     boots: list[Boot]
     checks: dict[str, Literal["passed", "failed"]]
     measurements: list[Measurement]
+    curves: list[Curve]
+    # The program adds this: the name of the kernel in a comparison.
+    side: NotRequired[str]
 
 
 class Drift(TypedDict):
@@ -62,6 +79,9 @@ class Results(TypedDict):
     platform: str
     host: Host
     package_drift: list[Drift]
+    # The side that is compared against, then the one that is judged.
+    compared: tuple[str, str]
+    remarks: NotRequired[list[str]]
     runs: list[Run]
 
 
@@ -86,6 +106,20 @@ def rates(name: str, per_second: Iterable[float]) -> Measurement:
 
 def counts(name: str, unit: str, samples: Iterable[float]) -> Measurement:
     return Measurement(name=name, unit=unit, clock="none", samples=list(samples))
+
+
+def in_steps_of(resolution: float, measurement: Measurement) -> Measurement:
+    """Keep a verdict from resting on which way a coarse sample was rounded."""
+    measurement["resolution"] = resolution
+    return measurement
+
+
+def curve(name: str, x_label: str, y_label: str, points: Iterable[tuple[float, float]]) -> Curve:
+    return Curve(name=name, x_label=x_label, y_label=y_label, points=list(points))
+
+
+def is_curve(finding: Finding) -> TypeIs[Curve]:
+    return "points" in finding
 
 
 def write_json(path: Path, content: Results | Run) -> None:

@@ -20,8 +20,14 @@ class Tree:
 
 
 def inspect_tree(path: Path) -> Tree:
+    tree = read_version(path)
+    require_clean(path)
+    return tree
+
+
+def read_version(path: Path) -> Tree:
     if not path.is_dir():
-        raise NetproofError(f"{path} is not a folder; --source takes an unpacked kernel tree")
+        raise NetproofError(f"{path} is not a folder; give an unpacked kernel tree")
     try:
         makefile = (path / "Makefile").read_text(errors="replace")
     except OSError as error:
@@ -32,10 +38,13 @@ def inspect_tree(path: Path) -> Tree:
         if not (found := re.search(rf"^{name} *= *([0-9]+)\s*$", makefile, re.MULTILINE)):
             raise NetproofError(f"{path} is not a kernel tree: its Makefile sets no {name}")
         numbers.append(found[1])
+    return Tree(path.resolve(), ".".join(numbers[:2]), ".".join(numbers))
+
+
+def require_clean(path: Path) -> None:
     for trace in BUILD_TRACES:
         if (path / trace).exists():
             raise NetproofError(
                 f"{path} has been built in: it has {trace}. Give a clean copy, "
                 "such as `git worktree add` makes"
             )
-    return Tree(path.resolve(), ".".join(numbers[:2]), ".".join(numbers))

@@ -1,4 +1,11 @@
+import mock_platform
+import pytest
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def platform(tmp_path, monkeypatch):
+    mock_platform.install(tmp_path, monkeypatch)

@@ -1,94 +1,30 @@
 """The commands, against mocks of Nix and of a test driver."""
 
 import json
-import os
-import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
+from mock_platform import MAKEFILE, MANIFEST
 
 from netproof import cli
 
-MANIFEST = {
-    "platform": "portable",
-    "flake": "flake",
-    "version": "6.12",
-    "is_default": True,
-    "has_source": True,
-    "outputs": "old",
-    "nix_options": [],
-    "package_drift": [{"package": "gcc", "locked": "1", "used": "2"}],
-    "scenarios": ["demo"],
-    "kernels": ["debug", "patched", "stock"],
-    "checks": ["demo-patched", "demo-stock", "unit"],
-    "quick_checks": ["unit"],
-    "slow_checks": ["demo-debug"],
-}
-NEWER = MANIFEST | {"version": "7.3", "is_default": False, "outputs": "new"}
-UNPACKAGED = NEWER | {"version": "6.18", "has_source": False, "outputs": "given"}
-MAKEFILE = "# SPDX\nVERSION = 6\nPATCHLEVEL = 18\nSUBLEVEL = 7\nEXTRAVERSION =\n"
-
-NIX = """
-with open(root / "calls", "a") as calls:
-    print(*sys.argv[1:], os.environ.get("NETPROOF_SOURCE", ""), file=calls)
-targets = [word for word in sys.argv if "#" in word]
-if "--expr" in sys.argv:
-    print("/store" + os.environ["NETPROOF_TREE"], end="")
-elif sys.argv[1] == "eval":
-    print(targets[0], end="")
-elif broken and (not targets or any(broken in target for target in targets)):
-    sys.exit(1)
-elif "--json" in sys.argv:
-    print(json.dumps([{"outputs": {"out": str(root)}}]))
-"""
-NIX_STORE = "sys.exit(broken in sys.argv[-1])"
-DRIVER = """
-assert os.environ["NETPROOF_MODE"] == "bench"
-out = Path(sys.argv[2])
-variant = out.name.split("-")[-1]
-release = "7.3.8" if "7.3" in out.name else "6.12.1"
-kernel = dict(variant=variant, release=release, build_id="ab", image_sha256="cd", patches=[])
-samples = [900, 1000, 1100] if variant == "stock" else [9, 10, 11]
-samples = [500] if "7.3" in out.name else samples
-run = dict(
-    scenario="demo", kernel=kernel, accelerator="tcg", clocksource="tsc", checks={},
-    boots=[dict(node="dut", seconds=3, stalls=["a stall"])],
-    measurements=[dict(name="delay", unit="ms", clock="wall", samples=samples)],
-)
-(out / "run.json").write_text(json.dumps(run))
-if os.environ.get("CRASHES") == variant:
-    sys.exit("the guest panicked")
-"""
-
-
-@pytest.fixture(autouse=True)
-def platform(tmp_path, monkeypatch):
-    (tmp_path / "bin").mkdir()
-    prelude = (
-        f"#!{sys.executable}\nimport json, os, sys\nfrom pathlib import Path\n"
-        f"root = Path({str(tmp_path)!r})\nbroken = os.environ.get('BROKEN')\n"
-    )
-    for name, code in (("nix", NIX), ("nix-store", NIX_STORE), ("nixos-test-driver", DRIVER)):
-        (tmp_path / "bin" / name).write_text(prelude + code)
-        (tmp_path / "bin" / name).chmod(0o755)
-    (tmp_path / "manifest").write_text(json.dumps([NEWER, MANIFEST, UNPACKAGED]))
-    monkeypatch.setenv("NETPROOF_MANIFEST", str(tmp_path / "manifest"))
-    monkeypatch.setenv("PATH", f"{tmp_path}/bin:{os.environ['PATH']}")
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("platform")
 
 
 def test_no_arguments_measure_and_record(capsys):
     assert cli.run([]) == 0
     (folder,) = Path("results").iterdir()
     results = json.loads((folder / "results.json").read_text())
-    assert results["format_version"] == 1
+    assert results["format_version"] == 2
     assert results["complete"]
     assert results["package_drift"] == MANIFEST["package_drift"]
-    assert [run["kernel"]["variant"] for run in results["runs"]] == ["stock", "patched"]
+    assert [run["side"][0] for run in results["runs"]] == list("sppssp")
+    assert "100x" in (folder / "report.html").read_text()
 
     report = (folder / "report.txt").read_text()
     assert report in capsys.readouterr().out
-    assert "delay 1,000 ms 10 ms 100x 3" in " ".join(report.split())
+    assert "delay 1,000 ms 10 ms 100x 93.4..107 better" in " ".join(report.split())
     assert "emulated" in report
     assert "gcc is 2, not 1" in report
     assert "dut stalled before init" in report
@@ -126,6 +62,15 @@ def test_results_are_never_overwritten(capsys):
         (["--source", "bin"], "cannot read bin/Makefile"),
         (["--beside", "7"], "no version of Linux named '7'"),
         (["--beside", "6.12"], "stock 6.12 is measured anyway"),
+        (["--size", "thing=1"], "no size named 'thing'; choose from: things"),
+        (["--step", "dealy"], "no step named 'dealy'; choose from: delay"),
+        (["shell", "dmeo"], "no scenario named 'dmeo'; choose from: demo"),
+        (["shell", "demo", "--node", "x"], "no node named 'x'; choose from: dut"),
+        (["verify", "stres"], "no proof or group named 'stres'; choose from: debug, stress, demo"),
+        (["verify", "debug", "--seed", "3"], "are for the stress proof"),
+        (["check", "--junit", "manifest/x"], "cannot write manifest/x"),
+        (["compare", "manifest"], "manifest is not a netproof result"),
+        (["compare", "bin"], "cannot read bin/results.json"),
         (["check", "unti"], "no check named 'unti'"),
         (["check", "--quick", "demo"], "each needs a kernel"),
     ],
@@ -163,9 +108,9 @@ def test_check_counts(monkeypatch, capsys, arguments, broken, last_line):
 def test_a_control_gets_a_column_and_no_ratio(capsys):
     manifest = MANIFEST | {"checks": [*MANIFEST["checks"], "demo-controls"]}
     Path("manifest").write_text(json.dumps([manifest]))
-    assert cli.run([]) == 0
+    assert cli.run(["--full"]) == 0
     report = " ".join(capsys.readouterr().out.split())
-    assert "n control delay 1,000 ms 10 ms 100x 3 10 ms" in report
+    assert "verdict control delay 1,000 ms 10 ms 100x 93.4..107 better 10 ms" in report
     assert "deliberate regression" in report
     assert cli.run(["check", "demo"]) == 0
     assert "pass  demo-controls" in capsys.readouterr().out
@@ -182,7 +127,7 @@ def test_another_version_is_checked_by_its_own_outputs(capsys):
 def test_another_versions_stock_kernel_gets_a_column_and_leaves_the_ratio(capsys):
     assert cli.run(["--beside", "7.3"]) == 0
     report = " ".join(capsys.readouterr().out.split())
-    assert "n stock 7.3 delay 1,000 ms 10 ms 100x 3 500 ms" in report
+    assert "verdict stock 7.3 delay 1,000 ms 10 ms 100x 93.4..107 better 500 ms" in report
     assert "#new.checks.demo-stock.driver " in Path("calls").read_text()
 
 
@@ -226,3 +171,39 @@ def test_a_wrong_tree_is_refused_before_it_is_copied(capsys, makefile, files, fl
     assert cli.run(["build", "--source", str(tree_with(makefile, *files)), *flags]) == 1
     assert message in capsys.readouterr().err
     assert not Path("calls").exists()
+
+
+def test_sizes_reach_every_run_and_a_profile_stays_out_of_the_figures():
+    assert cli.run(["--size", "things=7", "--rounds", "1", "--profile", "--out", "out"]) == 0
+    boots = Path("boots").read_text().splitlines()
+    assert ['"profile": true' in each for each in boots] == [False, False, True, True]
+    assert all('"things": 7' in each for each in boots)
+    assert len(json.loads(Path("out/results.json").read_text())["runs"]) == 2
+
+
+def test_stock_against_itself_builds_no_other_kernel(capsys):
+    assert cli.run(["--against-itself"]) == 0
+    assert "0 better, 0 worse, 1 same" in capsys.readouterr().out
+    assert "patched" not in Path("calls").read_text()
+
+
+def test_junit_holds_a_failures_log_as_text(monkeypatch):
+    monkeypatch.setenv("BROKEN", "demo-stock")
+    assert cli.run(["check", "--junit", "reports/junit.xml"]) == 1
+    suite = ElementTree.parse("reports/junit.xml").find("testsuite")
+    assert (suite.get("tests"), suite.get("failures")) == ("3", "1")
+    assert suite.find("testcase[@name='demo-stock']/failure").text == "<b> & \\x1b[2J went wrong"
+
+
+def test_verify_ends_with_a_table(monkeypatch, capsys):
+    monkeypatch.setenv("BROKEN", "planted")
+    assert cli.run(["verify", "--seed", "7", "--builders", "ssh://there"]) == 1
+    assert [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()] == [
+        "debug demo-debug pass",
+        "debug planted FAIL",
+        "stress stress pass",
+        "2 passed, 1 failed",
+    ]
+    build = Path("calls").read_text().splitlines()[0]
+    assert "#old.proofs.stress " in build
+    assert build.endswith('--builders ssh://there --impure {"seed": 7}')

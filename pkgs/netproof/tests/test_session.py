@@ -6,9 +6,9 @@ from unittest.mock import Mock
 import pytest
 
 from netproof.errors import NetproofError
-from netproof.harness import accelerator, run
+from netproof.harness import accelerator, checking, guests, kernel_config, measuring, run
 from netproof.harness.scenario import Benchmarks, Checks, require
-from netproof.results import counts, durations
+from netproof.results import counts, curve, durations
 
 
 class EchoMachine:
@@ -18,6 +18,7 @@ class EchoMachine:
         self.name = name
         self.options = None
         self.console = ""
+        self.leaks = ""
 
     def start(self):
         self.options, self.console = os.environ["QEMU_OPTS"], ""
@@ -27,6 +28,8 @@ class EchoMachine:
 
     def execute(self, command, timeout):
         self.console += " ".join(shlex.split(command)) + "\n"
+        if "kmemleak" in command:
+            return 0, self.leaks
         return 0, "[]" if "ip -json link" in command else "6.12 tsc"
 
     def send_monitor_command(self, command):
@@ -43,8 +46,9 @@ class EchoMachine:
 def plan(monkeypatch):
     monkeypatch.setenv("QEMU_OPTS", "-users-own")
     monkeypatch.setenv("NETPROOF_ACCELERATOR", "tcg")
-    monkeypatch.setattr(run.build_id, "from_image", Mock(return_value="id"))
-    monkeypatch.setattr(run.boot, "confirm_kernel", Mock())
+    monkeypatch.setattr(guests.build_id, "from_image", Mock(return_value="id"))
+    monkeypatch.setattr(guests.boot, "confirm_kernel", Mock())
+    monkeypatch.setattr(kernel_config, "require_symbols", Mock())
     return {
         "scenario": "test",
         "folder": "",
@@ -65,8 +69,8 @@ def plan(monkeypatch):
 
 @pytest.fixture
 def measure(plan, tmp_path):
-    def measure(benchmarks, machines):
-        run._Session(plan, machines, tmp_path).measure(benchmarks)
+    def measure(benchmarks, machines, **request):
+        measuring.measure(guests.Guests(plan, machines, tmp_path), benchmarks, request)
         return json.loads((tmp_path / "run.json").read_text())
 
     return measure
@@ -116,7 +120,7 @@ def check_with_control(plan, tmp_path, guard, name="guard"):
     checks = Checks()
     checks.guard(guard)
     checks.guard(Mock(side_effect=RuntimeError, __name__="not_named_by_a_control"))
-    run._Session(plan, [EchoMachine("dut")], tmp_path).check(checks)
+    checking.check(guests.Guests(plan, [EchoMachine("dut")], tmp_path), checks, {})
 
 
 def test_a_guard_that_catches_its_control_passes(plan, tmp_path, capsys):
@@ -161,3 +165,92 @@ def test_only_a_scaled_node_grows_with_the_host(measure, monkeypatch):
     measure(benchmarks, [dut, peer])
     assert seen == [(True, False)]
     assert [accelerator.spare_cores(cores) for cores in (1, 4, 5, 9, 64)] == [2, 2, 4, 8, 8]
+
+
+@pytest.mark.parametrize(
+    ("request_", "seen"),
+    [
+        ({}, {"quick": 100, "slow": 100}),
+        ({"brief": True}, {"quick": 10}),
+        ({"brief": True, "sizes": {"things": 7}}, {"quick": 7}),
+        ({"brief": True, "steps": ["slow"]}, {"slow": 10}),
+        ({"clock": "instructions"}, {"slow": 100}),
+    ],
+)
+def test_a_request_chooses_steps_and_sizes(measure, request_, seen):
+    benchmarks = Benchmarks()
+    things = benchmarks.size("things", 100, brief=10)
+
+    @benchmarks.add
+    def quick(nodes):
+        yield counts("quick", "things", [things.value])
+
+    benchmarks.use_instruction_clock("dut")
+
+    @benchmarks.long
+    @benchmarks.add
+    def slow(nodes):
+        yield counts("slow", "things", [things.value])
+        yield curve("growth", "x", "y", [(1, 2)])
+
+    record = measure(benchmarks, [EchoMachine("dut"), EchoMachine("peer")], **request_)
+    assert {each["name"]: each["samples"][0] for each in record["measurements"]} == seen
+    assert len(record["curves"]) == ("slow" in seen)
+    assert len(record["boots"]) == 2 * ("quick" in seen) + ("slow" in seen)
+
+
+def run_proof(plan, tmp_path, monkeypatch, *, claimed, truth, leaks="", **request):
+    """`truth` is whether the kernel has the cure, or None if the proof cannot tell."""
+    checks = Checks()
+
+    @checks.proof
+    def proof(nodes, patched):
+        assert patched == truth
+
+    if claimed:
+        plan["kernel"]["patches"] = [{"name": "cure", "proofs": ["test:proof"], "breaks": []}]
+    monkeypatch.setattr(run, "load_checks", lambda _: checks)
+    (tmp_path / "plan").write_text(json.dumps(plan | {"request": request}))
+    machine = EchoMachine("dut")
+    machine.leaks = leaks
+    run.run_scenario(tmp_path / "plan", [machine], tmp_path)
+
+
+def test_an_unclaimed_cure_passes_only_on_request(plan, tmp_path, monkeypatch, capsys):
+    run_proof(plan, tmp_path, monkeypatch, claimed=False, truth=True, other_half=True)
+    assert "the symptom is cured" in capsys.readouterr().out
+    with pytest.raises(NetproofError, match="failed: proof"):
+        run_proof(plan, tmp_path, monkeypatch, claimed=False, truth=True)
+
+
+ABLATION = {"other_half": True, "must_fail": r"failed: proof \(the symptom is back\)"}
+
+
+def test_an_ablation_passes_when_the_symptom_is_back(plan, tmp_path, monkeypatch, capsys):
+    run_proof(plan, tmp_path, monkeypatch, claimed=True, truth=False, **ABLATION)
+    assert "as it must" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("truth", "error"), [(True, "must fail with"), (None, "failed: proof$")])
+def test_an_ablation_fails_otherwise(plan, tmp_path, monkeypatch, truth, error):
+    with pytest.raises(NetproofError, match=error):
+        run_proof(plan, tmp_path, monkeypatch, claimed=True, truth=truth, **ABLATION)
+
+
+def test_a_leak_fails_the_run(plan, tmp_path, monkeypatch):
+    plan["finds_leaks"] = True
+    run_proof(plan, tmp_path, monkeypatch, claimed=False, truth=False)
+    with pytest.raises(NetproofError, match="leak on dut:\nunreferenced object"):
+        run_proof(
+            plan, tmp_path, monkeypatch, claimed=False, truth=False, leaks="unreferenced object"
+        )
+
+
+@pytest.mark.parametrize(
+    ("has_modules", "lacking"),
+    [(True, ["CONFIG_A=y", "CONFIG_D=m"]), (False, ["CONFIG_A=y", "CONFIG_B=y", "CONFIG_D=y"])],
+)
+def test_missing_symbols_are_named(has_modules, lacking):
+    needs = "# why\nCONFIG_A=y\nCONFIG_B=m\nCONFIG_C=m\nCONFIG_D=m\n"
+    config = "CONFIG_A=m\nCONFIG_B=m\nCONFIG_C=y\n# CONFIG_D is not set\n"
+    assert kernel_config.missing(needs, config, has_modules=has_modules) == lacking

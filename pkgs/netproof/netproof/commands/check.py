@@ -1,5 +1,8 @@
 """`netproof check`: the tests."""
 
+from pathlib import Path
+
+from netproof import outcomes
 from netproof.errors import NetproofError
 from netproof.manifest import Manifest, require_known, variants_of
 from netproof.nix import Nix
@@ -23,18 +26,15 @@ def select_checks(manifest: Manifest, names: list[str], *, quick: bool) -> list[
     return list(dict.fromkeys(selected))
 
 
-def check(manifest: Manifest, names: list[str], *, quick: bool) -> int:
+def check(manifest: Manifest, names: list[str], *, quick: bool, junit: Path | None = None) -> int:
     selected = select_checks(manifest, names, quick=quick)
+    outcomes.require_writable(junit)
     nix = Nix(manifest)
     say(f"checking {', '.join(selected)}")
     is_whole_flake = manifest["is_default"] and "tree" not in manifest and not (names or quick)
     succeeded = nix.flake_check() if is_whole_flake else nix.build_checks(selected)
-    outcomes = {name: succeeded or nix.has_passed(name) for name in selected}
-    if not succeeded and all(outcomes.values()):
-        outcomes["the flake's other outputs"] = False
-
-    for name, passed in outcomes.items():
-        print(f"{'pass' if passed else 'FAIL'}  {name}")
-    passes = sum(outcomes.values())
-    print(f"{passes} passed, {len(outcomes) - passes} failed")
+    passed = outcomes.gather(nix, selected, junit, succeeded=succeeded)
+    for name, has_passed in passed.items():
+        print(f"{'pass' if has_passed else 'FAIL'}  {name}")
+    print(outcomes.total(passed))
     return 0 if succeeded else 1

@@ -27,7 +27,7 @@ def from_notes(notes: bytes) -> str:
     raise NetproofError("the kernel has no build ID")
 
 
-def _unpack(image: bytes) -> bytes:
+def unpack(image: bytes) -> bytes:
     # The offsets are those of the x86 boot protocol's setup header.
     if image[0x202:0x206] != b"HdrS":
         raise NetproofError("the kernel image is not a bzImage")
@@ -40,7 +40,7 @@ def _unpack(image: bytes) -> bytes:
 
 
 def from_image(image: bytes) -> str:
-    elf = _unpack(image)
+    elf = unpack(image)
     (table,) = struct.unpack_from("<Q", elf, 0x20)
     entry_size, entries = struct.unpack_from("<HH", elf, 0x36)
     notes = b""

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from pathlib import Path
 from typing import cast
 
 from netproof.errors import NetproofError
@@ -22,11 +23,14 @@ REQUEST_POLL_SECONDS = 0.02
 
 
 class Node:
-    def __init__(self, machine: Machine, nics: list[Nic], scenario_folder: str) -> None:
+    def __init__(
+        self, machine: Machine, nics: list[Nic], scenario_folder: str, out_dir: Path = Path()
+    ) -> None:
         self.name = machine.name
         self._machine = machine
         self._nics = {nic["name"]: nic for nic in nics}
         self._folder = scenario_folder
+        self._out_dir = out_dir
 
     def claim_nics(self) -> None:
         """Move the topology's NICs, unopened, into the scenario's namespace."""
@@ -48,6 +52,14 @@ class Node:
                 f"{console.tail(self._machine.get_console_log(), 30)}"
             )
         return output
+
+    def start_outside(self, command: list[str]) -> None:
+        """Leave a program running in the guest's root namespace."""
+        self.run_outside(f"{shlex.join(command)} >&2 &")
+
+    def save(self, name: str, text: str) -> None:
+        """Keep a file beside the run's logs."""
+        (self._out_dir / name).write_text(text)
 
     def run(self, command: str) -> str:
         """Run a shell command in the scenario's namespace and return its output."""

@@ -1,12 +1,13 @@
 """What Nix tells the harness about one run. nixos-tests/default.nix writes it."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 
 class Nic(TypedDict):
     name: str
     mac: str
     netdev: str
+    segment: int
 
 
 class Patch(TypedDict):
@@ -23,6 +24,7 @@ class Kernel(TypedDict):
     patches: list[Patch]
     # Those that this version of Linux has an equal of.
     upstream: list[Patch]
+    has_modules: NotRequired[bool]
 
 
 class Plan(TypedDict):
@@ -35,3 +37,11 @@ class Plan(TypedDict):
     settle: str
     boot_seconds: int
     step_seconds: int
+    # The config symbols that the kernel must have, and the modules to load at once.
+    needs: NotRequired[str]
+    modules: NotRequired[list[str]]
+    finds_leaks: NotRequired[bool]
+    # Paths in the guests, and the store paths that they lead to.
+    links: NotRequired[dict[str, str]]
+    # See netproof.harness.request.
+    request: NotRequired[dict[str, object]]

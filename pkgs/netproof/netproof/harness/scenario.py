@@ -1,15 +1,19 @@
 """How a scenario declares its checks and benchmarks."""
 
+import importlib
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 
 from netproof.errors import NetproofError
 from netproof.harness.node import Node
-from netproof.results import Measurement
+from netproof.harness.request import Clock, Request
+from netproof.loader import PACKAGE, load_scenario_package
+from netproof.results import Finding
 
 type Nodes = Mapping[str, Node]
 type Guard = Callable[[Nodes], None]
 type Proof = Callable[[Nodes, bool], None]
-type Benchmark = Callable[[Nodes], Iterable[Measurement]]
+type Benchmark = Callable[[Nodes], Iterable[Finding]]
 
 
 class RegressionError(AssertionError):
@@ -21,11 +25,50 @@ def require(condition: bool, regression: str) -> None:
         raise RegressionError(regression)
 
 
+@dataclass
+class Size:
+    """A number that the command line can set. Read `value` inside a step."""
+
+    full: int
+    brief: int
+    value: int
+
+
 class Steps[Step]:
     def __init__(self) -> None:
         self.steps: dict[str, Step] = {}
         # The node that goes on alone, and how many steps come before that.
         self.solo: tuple[str, int] | None = None
+        self.sizes: dict[str, Size] = {}
+        self.is_brief = False
+        self._long: set[str] = set()
+
+    def size(self, name: str, full: int, brief: int | None = None) -> Size:
+        self.sizes[name] = Size(full, brief or full, full)
+        return self.sizes[name]
+
+    def long(self, function: Step) -> Step:
+        """Leave a registered step out of brief runs, unless they name it."""
+        self._long.add(next(name for name, step in self.steps.items() if step is function))
+        return function
+
+    def clock_of(self, name: str) -> Clock:
+        is_solo = self.solo and self.solo[1] <= list(self.steps).index(name)
+        return "instructions" if is_solo else "wall"
+
+    def configure(self, request: Request) -> list[str]:
+        """Set the sizes, and return the steps that the request asks for."""
+        self.is_brief = request.get("brief", False)
+        for name, size in self.sizes.items():
+            usual = size.brief if self.is_brief else size.full
+            size.value = request.get("sizes", {}).get(name, usual)
+        usual_steps = self.steps.keys() - self._long if self.is_brief else self.steps.keys()
+        return [
+            name
+            for name in self.steps
+            if name in request.get("steps", usual_steps)
+            and request.get("clock") in (None, self.clock_of(name))
+        ]
 
     def use_instruction_clock(self, node: str) -> None:
         """Run the steps below on a fresh boot of this node alone.
@@ -81,3 +124,15 @@ class Benchmarks(Steps[Benchmark]):
     def scale_with_host(self, node: str) -> None:
         """Give a node as many vCPUs as the host can spare, except on the instruction clock."""
         self.scaled_nodes.add(node)
+
+
+def load_checks(folder: str) -> Checks:
+    load_scenario_package(folder)
+    checks: Checks = importlib.import_module(f"{PACKAGE}.checks").checks
+    return checks
+
+
+def load_benchmarks(folder: str) -> Benchmarks:
+    load_scenario_package(folder)
+    benchmarks: Benchmarks = importlib.import_module(f"{PACKAGE}.benchmarks").benchmarks
+    return benchmarks

@@ -1,0 +1,180 @@
+"""The guests of one run: their boots, their consoles and the record of both."""
+
+import hashlib
+import os
+import shlex
+import time
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from netproof.errors import NetproofError
+from netproof.guest.layout import VMLINUX
+from netproof.harness import accelerator, boot, build_id, kernel_config, leaks
+from netproof.harness.machine import Machine
+from netproof.harness.node import Node
+from netproof.harness.plan import Plan
+from netproof.harness.scenario import Steps
+from netproof.harness.watchdog import watched
+from netproof.results import RUN_FILE, Boot, KernelRecord, Run, write_json
+
+LOG_PREFIX = "netproof: "
+CLOCKSOURCE = "/sys/devices/system/clocksource/clocksource0/current_clocksource"
+
+
+class Guests:
+    def __init__(self, plan: Plan, machines: Sequence[Machine], out_dir: Path) -> None:
+        self.plan = plan
+        self.out_dir = out_dir
+        self.nodes = {
+            each.name: Node(each, plan["nics"][each.name], plan["folder"], out_dir)
+            for each in machines
+        }
+        self.is_solo = False
+        self._machines = machines
+        self._started: list[Machine] = []
+        self._users_qemu_options = os.environ.get("QEMU_OPTS", "")
+        self._record: Run | None = None
+
+    @property
+    def record(self) -> Run:
+        assert self._record, "no guest has booted"
+        return self._record
+
+    def in_turn[Step](
+        self, steps: Steps[Step], wanted: Collection[str], scaled: Collection[str] = ()
+    ) -> Iterator[tuple[str, Step]]:
+        """Yield each wanted step once the guests that it needs are running."""
+        self._require_nodes("more vCPUs are", scaled)
+        self._require_nodes("the instruction clock is", steps.solo[:1] if steps.solo else [])
+        for name, step in steps.steps.items():
+            if name not in wanted:
+                continue
+            if steps.solo and steps.clock_of(name) == "instructions" and not self.is_solo:
+                self._go_solo(steps.solo[0])
+            elif not self._started:
+                cores = accelerator.spare_cores(len(os.sched_getaffinity(0)))
+                self.start(dict.fromkeys(scaled, f"-smp {cores}"))
+            yield name, step
+        self._require_no_leaks()
+
+    def start(self, more_options: Mapping[str, str]) -> None:
+        """Boot every node, some with more arguments for QEMU."""
+        image = Path(self.plan["kernel"]["image"]).read_bytes()
+        identity = build_id.from_image(image)
+        kernel_config.require_symbols(image, self.plan)
+        if self.is_solo:
+            chosen, options = "tcg", accelerator.INSTRUCTION_CLOCK_OPTIONS
+        else:
+            chosen, reason = accelerator.choose(self.plan["qemu"], self.plan["kernel"]["image"])
+            options = accelerator.QEMU_OPTIONS[chosen]
+            self.log(f"accelerator: {chosen} ({reason})")
+        boots = [
+            self._boot(machine, f"{options} {more_options.get(machine.name, '')}")
+            for machine in self._machines
+        ]
+        with self.step("preparing the guests"):
+            for machine in self._machines:
+                self._prepare(machine, identity, chosen)
+            self._record = self._record or self._describe(image, identity, chosen)
+        self._record["boots"] += boots
+        self.save()
+
+    @contextmanager
+    def step(self, name: str) -> Iterator[None]:
+        with watched(self._machines, name, self.plan["step_seconds"]):
+            yield
+            self._flush_consoles(name)
+
+    def save(self) -> None:
+        write_json(self.out_dir / RUN_FILE, self.record)
+
+    def save_consoles(self) -> None:
+        suffix = ".solo.console.log" if self.is_solo else ".console.log"
+        for machine in self._started:
+            (self.out_dir / f"{machine.name}{suffix}").write_text(machine.get_console_log())
+
+    def end(self) -> None:
+        for machine in self._machines:
+            machine.crash()
+
+    def log(self, message: str) -> None:
+        run = f"{self.plan['scenario']} on {self.plan['kernel']['variant']}"
+        print(f"{LOG_PREFIX}{run}: {message}", flush=True)
+
+    def _require_nodes(self, what: str, names: Collection[str]) -> None:
+        for name in names:
+            if name not in self.nodes:
+                raise NetproofError(
+                    f"{what} wanted on {name}, but the nodes are: {', '.join(self.nodes)}"
+                )
+
+    def _require_no_leaks(self) -> None:
+        for machine in self._started if self.plan.get("finds_leaks") else []:
+            with self.step(f"looking for leaks on {machine.name}"):
+                leaks.require_none(self.nodes[machine.name])
+            self.log(f"kmemleak finds nothing on {machine.name}")
+
+    def _go_solo(self, name: str) -> None:
+        self._require_no_leaks()
+        self.save_consoles()
+        self.end()
+        self._started = []
+        self.is_solo = True
+        self._machines = [machine for machine in self._machines if machine.name == name]
+        self.nodes = {name: self.nodes[name]}
+        self.log(f"{name} runs alone, on the instruction clock")
+        self.start({})
+
+    def _boot(self, machine: Machine, options: str) -> Boot:
+        os.environ["QEMU_OPTS"] = f"{options} {self._users_qemu_options}"
+        self._started.append(machine)
+        booted = boot.boot(machine, self.plan["boot_seconds"])
+        retried = ", on the second try" if booted["stalls"] else ""
+        self.log(f"{machine.name} answered after {booted['seconds']:.1f} s{retried}")
+        return booted
+
+    def _prepare(self, machine: Machine, identity: str, accelerator_name: str) -> None:
+        boot.confirm_kernel(machine, identity)
+        boot.confirm_accelerator(machine, accelerator_name)
+        boot.confirm_isolation(machine)
+        node = self.nodes[machine.name]
+        node.run_outside(self.plan["settle"])
+        links = {VMLINUX: self.plan["kernel"]["vmlinux"], **self.plan.get("links", {})}
+        node.run_outside("; ".join(shlex.join(["ln", "-s", links[name], name]) for name in links))
+        if modules := self.plan.get("modules"):
+            node.run_outside(shlex.join(["modprobe", "--all", *modules]))
+        node.claim_nics()
+
+    def _describe(self, image: bytes, identity: str, accelerator_name: str) -> Run:
+        first = self.nodes[self._machines[0].name]
+        release, clocksource = first.run_outside(f"uname -r; cat {CLOCKSOURCE}").split()
+        self.log(f"every node runs Linux {release}, build ID {identity}")
+        return Run(
+            scenario=self.plan["scenario"],
+            kernel=KernelRecord(
+                variant=self.plan["kernel"]["variant"],
+                release=release,
+                build_id=identity,
+                image_sha256=hashlib.sha256(image).hexdigest(),
+                patches=[patch["name"] for patch in self.plan["kernel"]["patches"]],
+            ),
+            accelerator=accelerator_name,
+            clocksource=clocksource,
+            topology={
+                name: {nic["name"]: nic["segment"] for nic in nics}
+                for name, nics in self.plan["nics"].items()
+            },
+            boots=[],
+            checks={},
+            measurements=[],
+            curves=[],
+        )
+
+    def _flush_consoles(self, step: str) -> None:
+        """Wait until each console has caught up, so that no late report is missed."""
+        marker = f"end of {step}."
+        for machine in self._machines:
+            self.nodes[machine.name].run_outside(f"echo {shlex.quote(f'<3>{marker}')} >/dev/kmsg")
+            while marker not in machine.get_console_log():
+                time.sleep(0.02)

@@ -1,0 +1,37 @@
+"""Compares the config inside a kernel image with what a scenario needs."""
+
+import re
+import zlib
+
+from netproof.errors import NetproofError
+from netproof.harness import build_id
+from netproof.harness.plan import Plan
+
+_EMBEDDED = b"IKCFG_ST\x1f\x8b"
+
+
+def parse(config: str) -> dict[str, str]:
+    return dict(re.findall(r"^(CONFIG_\w+)=(\S+)", config, re.MULTILINE))
+
+
+def missing(needs: str, config: str, *, has_modules: bool) -> list[str]:
+    """A need of "m" is met by a module too, if the guests have the kernel's modules."""
+    actual = parse(config)
+    return [
+        f"{symbol}={value if has_modules else 'y'}"
+        for symbol, value in parse(needs).items()
+        if actual.get(symbol) not in ("y", value if has_modules else "y")
+    ]
+
+
+def require_symbols(image: bytes, plan: Plan) -> None:
+    """A kernel without CONFIG_IKCONFIG has to show what it lacks by failing."""
+    elf = build_id.unpack(image)
+    if (start := elf.find(_EMBEDDED)) < 0:
+        return
+    config = zlib.decompressobj(wbits=31).decompress(elf[start + len(_EMBEDDED) - 2 :]).decode()
+    has_modules = plan["kernel"].get("has_modules", True)
+    if lacking := missing(plan.get("needs", ""), config, has_modules=has_modules):
+        raise NetproofError(
+            f"the kernel's config lacks what {plan['scenario']} needs: {', '.join(lacking)}"
+        )

@@ -1,0 +1,115 @@
+"""Mocks of Nix and of a test driver, and a manifest that leads to them."""
+
+import json
+import os
+import shutil
+import sys
+
+MANIFEST = {
+    "platform": "portable",
+    "flake": "flake",
+    "version": "6.12",
+    "is_default": True,
+    "has_source": True,
+    "outputs": "old",
+    "nix_options": [],
+    "package_drift": [{"package": "gcc", "locked": "1", "used": "2"}],
+    "git": shutil.which("git"),
+    "scenarios": ["demo"],
+    "folders": {"demo": "demo"},
+    "nodes": {"demo": ["dut"]},
+    "kernels": ["debug", "patched", "stock"],
+    "checks": ["demo-patched", "demo-stock", "unit"],
+    "quick_checks": ["unit"],
+    "slow_checks": ["demo-debug"],
+    "proofs": {"debug": ["demo-debug", "planted"], "stress": ["stress"]},
+}
+NEWER = MANIFEST | {"version": "7.3", "is_default": False, "outputs": "new"}
+UNPACKAGED = NEWER | {"version": "6.18", "has_source": False, "outputs": "given"}
+MAKEFILE = "# SPDX\nVERSION = 6\nPATCHLEVEL = 18\nSUBLEVEL = 7\nEXTRAVERSION =\n"
+
+NIX = """
+with open(root / "calls", "a") as calls:
+    given = (os.environ.get(f"NETPROOF_{name}", "") for name in ("SOURCE", "STRESS", "TRIAL"))
+    print(*sys.argv[1:], "".join(given), file=calls)
+targets = [word for word in sys.argv if "#" in word]
+if "--expr" in sys.argv:
+    print("/store" + os.environ["NETPROOF_TREE"], end="")
+elif sys.argv[1] == "eval":
+    print(targets[0], end="")
+elif sys.argv[1] == "log":
+    print("<b> & \\x1b[2J went wrong")
+elif broken and (not targets or any(broken in target for target in targets)):
+    sys.exit(1)
+elif "--json" in sys.argv:
+    out = root / targets[0].split(".")[-1] if targets[0].endswith(("source", "series")) else root
+    print(json.dumps([{"outputs": {"out": str(out)}}]))
+"""
+NIX_STORE = """
+if sys.argv[1] == "--add":
+    print(shutil.copy(sys.argv[2], root / "store"))
+else:
+    sys.exit(broken in sys.argv[-1])
+"""
+DRIVER = """
+out = Path(sys.argv[2])
+side = out.parent.name.removeprefix("demo-")
+request = json.loads(os.environ["NETPROOF_REQUEST"])
+with open(root / "boots", "a") as boots:
+    print(side, out.name, json.dumps(request), file=boots)
+if os.environ.get("HANGS") == side:
+    sys.exit("timeout: booting dut\\nthe console")
+release = "7.3.8" if "7.3" in side else "6.12.1"
+kernel = dict(variant=side, release=release, build_id="ab", image_sha256="cd", patches=[])
+factor = {"patched": 1, "controls": 1, "stock-7.3": 50, os.environ.get("SLOW"): 900}.get(side, 100)
+run = dict(
+    scenario="demo", kernel=kernel, accelerator="tcg", clocksource="tsc", checks={},
+    boots=[dict(node="dut", seconds=3, stalls=["a stall"])], topology={"dut": {"eth1": 1}},
+    measurements=[], curves=[],
+)
+fails = side in os.environ.get("FAILS", "").split()
+if os.environ["NETPROOF_MODE"] == "bench":
+    samples = [9.9 * factor, 10 * factor, 10.1 * factor]
+    run["measurements"] = [dict(name="delay", unit="ms", clock="wall", samples=samples)]
+else:
+    run["checks"] = {"it_works": "failed" if fails else "passed"}
+(out / "run.json").write_text(json.dumps(run))
+if os.environ.get("CRASHES") == side:
+    sys.exit("the guest panicked")
+if fails:
+    sys.exit("error: failed: it_works")
+"""
+SCENARIO = {
+    "__init__.py": "",
+    "checks.py": """
+from netproof.harness.scenario import Checks
+checks = Checks()
+@checks.guard
+def it_works(nodes): ...
+""",
+    "benchmarks.py": """
+from netproof.harness.scenario import Benchmarks
+benchmarks = Benchmarks()
+benchmarks.size("things", 10)
+@benchmarks.add
+def delay(nodes): ...
+""",
+}
+
+
+def install(root, monkeypatch):
+    for folder in ("bin", "demo", "store"):
+        (root / folder).mkdir()
+    prelude = (
+        f"#!{sys.executable} -IS\nimport json, os, shutil, sys\nfrom pathlib import Path\n"
+        f"root = Path({str(root)!r})\nbroken = os.environ.get('BROKEN')\n"
+    )
+    for name, code in (("nix", NIX), ("nix-store", NIX_STORE), ("nixos-test-driver", DRIVER)):
+        (root / "bin" / name).write_text(prelude + code)
+        (root / "bin" / name).chmod(0o755)
+    for name, code in SCENARIO.items():
+        (root / "demo" / name).write_text(code)
+    (root / "manifest").write_text(json.dumps([NEWER, MANIFEST, UNPACKAGED]))
+    monkeypatch.setenv("NETPROOF_MANIFEST", str(root / "manifest"))
+    monkeypatch.setenv("PATH", f"{root}/bin:{os.environ['PATH']}")
+    monkeypatch.chdir(root)

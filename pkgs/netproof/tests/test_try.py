@@ -1,0 +1,234 @@
+"""`try`, with real git, on a tiny source tree and a mock platform."""
+
+import base64
+import json
+import quopri
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from mock_platform import MAKEFILE
+
+from netproof import cli
+
+pytestmark = pytest.mark.usefixtures("platform", "source")
+
+ORIGINAL = "".join(f"line = {number};\n" for number in range(1, 31))
+DIFF = """\
+--- a/net/dev.c
++++ b/net/dev.c
+@@ -1,3 +1,3 @@
+ line = 1;
+-line = 2;
++line = two;
+ line = 3;
+@@ -19,3 +19,3 @@
+ line = 19;
+-line = 20;
++line = twenty;
+ line = 21;
+"""
+SECOND = DIFF[: DIFF.index("@@ -19")].replace("two", "zwei").replace("= 2;", "= two;")
+PATCHED = ORIGINAL.replace("= 2;", "= two;").replace("= 20;", "= twenty;")
+GIT_DIFF = f"diff --git a/net/dev.c b/net/dev.c\nindex 1111111..2222222 100644\n{DIFF}"
+
+
+def mail(subject, body, encoding="8bit"):
+    encode = {"base64": base64.encodebytes, "quoted-printable": quopri.encodestring}
+    return (
+        f"From {'0' * 40} Mon Sep 17 00:00:00 2001\nFrom: a <a@example.invalid>\n"
+        f"Subject: {subject}\nContent-Type: text/plain; charset=UTF-8\n"
+        f"Content-Transfer-Encoding: {encoding}\n\n"
+        f"{encode.get(encoding, bytes)(body.encode()).decode()}\n"
+    )
+
+
+BODY = f"Why.\n---\n{GIT_DIFF}-- \n2.47.0\n"
+COVER = mail("[PATCH 0/2] cover", "Words.\n\n net/dev.c | 4 ++--\n")
+FIRST_MAIL, SECOND_MAIL = mail("[PATCH 1/2] one", BODY), mail("[PATCH 2/2] two", f"---\n{SECOND}")
+
+
+@pytest.fixture
+def source(platform):
+    write({"source/net/dev.c": ORIGINAL, "source/Makefile": MAKEFILE.replace("18", "12")})
+    write({"series": ""})
+
+
+def write(files):
+    for name, content in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+
+
+def run(*arguments):
+    return cli.run(["try", "--only", "check", *arguments])
+
+
+def given():
+    return json.loads(Path("calls").read_text().splitlines()[-1].partition(" --impure ")[2])
+
+
+def built_from(name="net/dev.c"):
+    """Apply what Nix was given, as a kernel build does."""
+    shutil.copytree("source", "built")
+    for patch in given()["patches"]:
+        subprocess.run(["patch", "-sp1", "-F0", "-dbuilt", "-i", patch["path"]], check=True)
+    return Path("built", name).read_text()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        DIFF,
+        GIT_DIFF,
+        GIT_DIFF[:-1],
+        GIT_DIFF.replace("\n", "\r\n"),
+        "\ufeff" + GIT_DIFF,
+        GIT_DIFF.replace("\n", "\r\n").encode("utf-16"),
+        GIT_DIFF.replace(" a/", " ").replace(" b/", " "),
+        DIFF.replace("a/net/dev.c", "net/dev.c.orig\t2026-01-01").replace("b/net", "net"),
+        DIFF.replace(" a/", " /home/me/linux.orig/").replace(" b/", " /home/me/linux/"),
+        DIFF.replace("-19,3 +19,3", "-12,3 +12,3"),
+        FIRST_MAIL,
+        "\ufeff" + FIRST_MAIL.replace("\n", "\r\n"),
+        FIRST_MAIL.partition("\n")[2],
+        mail("[PATCH] one", BODY, "quoted-printable"),
+        mail("[PATCH] one", BODY, "base64"),
+        mail("[PATCH] one", BODY.replace("\n", "\r\n"), "base64"),
+    ],
+)
+def test_every_form_gives_the_same_source(content):
+    write({"my $(patch) '1'.patch": content})
+    before = Path("my $(patch) '1'.patch").read_bytes()
+    assert run("my $(patch) '1'.patch") == 0
+    assert built_from() == PATCHED
+    assert Path("my $(patch) '1'.patch").read_bytes() == before
+    assert Path("source/net/dev.c").read_text() == ORIGINAL
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"in": COVER + FIRST_MAIL + SECOND_MAIL},
+        {"in": SECOND_MAIL + mail("Re: [PATCH 1/2] one", f"Or:\n{DIFF}") + FIRST_MAIL + COVER},
+        {"in/0000-cover.patch": COVER, "in/0001.patch": FIRST_MAIL, "in/0002.patch": SECOND_MAIL},
+        {
+            "in/series": "# why\r\nz one\r\n\r\na.diff -p0 # how\r\n",
+            "in/z one": DIFF,
+            "in/a.diff": SECOND.replace(" a/", " ").replace(" b/", " "),
+        },
+    ],
+)
+def test_a_series_keeps_its_order(files):
+    write(files)
+    assert run("in") == 0
+    assert built_from() == PATCHED.replace("two", "zwei")
+
+
+def test_a_rename_and_a_new_file():
+    rename = (
+        "diff --git a/net/dev.c b/net/core.c\nsimilarity index 100%\n"
+        "rename from net/dev.c\nrename to net/core.c\n"
+    )
+    write({"1": rename, "2": "--- /dev/null\n+++ b/net/new/file.c\n@@ -0,0 +1 @@\n+new\n"})
+    assert run("1", "2") == 0
+    assert built_from("net/core.c") == ORIGINAL
+    assert Path("built/net/new/file.c").read_text() == "new\n"
+    assert not Path("built/net/dev.c").exists()
+
+
+def new_file(path, header=""):
+    return f"{header}--- /dev/null\n+++ b/{path}\n@@ -0,0 +1 @@\n+new\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "status", "message"),
+    [
+        (DIFF.replace("line = 21", "other"), 125, "net/dev.c, hunk 2: @@ -19,3 +19,3 @@"),
+        (DIFF.replace("dev.c", "gone.c"), 125, "net/gone.c: No such file"),
+        (DIFF.replace("\n line = 3;", "\nline = 3;"), 128, "in is damaged"),
+        ("Dear all,\n", 128, "in is not a patch"),
+        (COVER, 128, "in is not a patch"),
+        (b"", 128, "in is not a patch"),
+        (b"\x7fELF\0\xff", 128, "in is not a patch"),
+        pytest.param(bytes((16 << 20) + 1), 128, "over 16 MiB", id="large"),
+        (new_file("../outside"), 128, "reaches outside the kernel tree: ../outside"),
+        (new_file(".git/config"), 128, "reaches outside"),
+        (new_file("net/\x1b[2J"), 128, "cannot take: net/\\x1b[2J"),
+        (new_file("l", "diff --git a/l b/l\nnew file mode 120000\n"), 128, "more than text files"),
+    ],
+)
+def test_a_bad_patch_is_refused_before_any_kernel_is_built(capsys, content, status, message):
+    write({"in": content})
+    assert run("in") == status
+    assert message in capsys.readouterr().err
+    assert not Path("calls").exists() or "driver" not in Path("calls").read_text()
+    assert not Path("results").exists()
+
+
+def test_a_quilt_series_stays_in_its_folder(capsys):
+    write({"in/series": "../other\n", "other": DIFF})
+    assert run("in") == 128
+    assert "in/series:1: ../other is outside" in capsys.readouterr().err
+
+
+def test_a_patch_of_our_series_is_already_applied_except_on_stock(capsys):
+    write({"in": DIFF, "series": "in"})
+    assert run("in") == 125
+    assert "in is already applied" in capsys.readouterr().err
+    assert run("in", "--on", "stock") == 0
+
+
+@pytest.mark.parametrize("is_checkout", [False, True])
+def test_a_tree_becomes_a_diff(is_checkout, monkeypatch):
+    shutil.copytree("source", "tree")
+    write({"tree/net/dev.c": PATCHED, "tree/net/new.c": "new\n", "tree/logo": b"\0"})
+    if is_checkout:
+        write({"tree/.gitignore": ".config\n*.cmd\n", "tree/.config": "", "tree/net/a.cmd": "x\n"})
+        subprocess.run(["git", "init", "-q", "tree"], check=True)
+        monkeypatch.setenv("GIT_DIR", str(Path("tree/.git").resolve()))
+    assert run("--tree", "tree") == 0
+    assert built_from() == PATCHED
+    assert sorted(each.name for each in Path("built/net").iterdir()) == ["dev.c", "new.c"]
+    assert (given()["base"], given()["keeps_series"]) == ("stock", False)
+    assert not Path("tree/.git/index").exists()
+
+
+def test_a_fragment_is_tidied_or_refused_by_line(capsys):
+    write({"good": "\ufeff# why\r\nCONFIG_A=y \r\n# CONFIG_B is not set", "bad": "\nA=y\n"})
+    assert run("--config", "good") == 0
+    assert Path(*given()["fragments"]).read_text() == "CONFIG_A=y\n# CONFIG_B is not set\n"
+    assert run("--config", "bad") == 128
+    assert "bad:2: expected CONFIG_NAME=value" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("environment", "status", "verdict"),
+    [
+        ({}, 0, "good"),
+        ({"SLOW": "without"}, 0, "good"),
+        ({"SLOW": "with"}, 1, "bad: delay is worse"),
+        ({"FAILS": "with"}, 1, "bad: it_works fails"),
+        ({"CRASHES": "with"}, 1, "bad: a run failed"),
+        ({"FAILS": "with without"}, 125, "untestable"),
+        ({"CRASHES": "without"}, 125, "untestable"),
+        ({"HANGS": "with"}, 125, "untestable"),
+        ({"BROKEN": "demo-trial"}, 125, "untestable"),
+    ],
+)
+def test_exit_statuses_suit_a_bisection(monkeypatch, capsys, environment, status, verdict):
+    write({"in": DIFF})
+    for name, value in environment.items():
+        monkeypatch.setenv(name, value)
+    assert cli.run(["try", "in"]) == status
+    assert capsys.readouterr().out.splitlines()[-1].startswith(f"Verdict: {verdict}")
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [[], ["missing"], ["in", "--tree", "."], ["in", "-s", "dmeo"], ["--typo"], ["--image", "in"]],
+)
+def test_wrong_usage_stops_a_bisection(arguments):
+    write({"in": DIFF})
+    assert cli.run(["try", *arguments]) == 128

@@ -1,0 +1,111 @@
+# The groups of `netproof verify` that only this platform has.
+{
+  debian,
+  kernels,
+  version,
+  checksOf,
+}:
+let
+  inherit (builtins)
+    attrValues
+    concatMap
+    genList
+    ;
+  tests = import ../../nixos-tests;
+  variants = (import ../../pkgs/kernel).variantsOf version;
+  inherit (variants) patched;
+  inherit (kernels) images source;
+
+  selftestTree = debian.runIn debian.toolchain "selftests-${version}" { } ''
+    cp -r ${source}/tools/testing/selftests/net "$out"
+    chmod -R u+w "$out"
+    for tool in udpgso udpgso_bench_rx udpgso_bench_tx sk_so_peek_off; do
+      gcc -O2 -D_GNU_SOURCE -I${source}/tools/testing/selftests -o "$out/$tool" ${source}/tools/testing/selftests/net/$tool.c
+    done
+    ${debian.checks}/usr/bin/bpf-as -o "$out/xdp_dummy.bpf.o" ${../../verify/selftests/pass-all.s}
+    [[ ! -d $out/lib ]] || cp "$out/xdp_dummy.bpf.o" "$out/lib"
+  '';
+
+  selftestsOn =
+    variant: links:
+    checksOf (
+      tests.byName [
+        (tests.describeWith {
+          links = links // {
+            "/run/selftests" = "${selftestTree}";
+          };
+        } "selftests" ../../verify/selftests variant variants.${variant})
+      ]
+    );
+  stockSelftests = selftestsOn "stock" { };
+
+  rebuilt = kernels.kernelOf "rebuilt" (
+    patched
+    // {
+      startsFrom = null;
+      makeFlags = [ "-j$((NIX_BUILD_CORES > 0 ? NIX_BUILD_CORES + 1 : $(nproc) + 1))" ];
+    }
+  );
+
+  withSeries =
+    name: objects: script:
+    kernels.withSource "check-${name}"
+      {
+        inherit (patched) series;
+        inherit objects;
+        attributes.sparse = "${debian.checks}/usr/bin/sparse";
+      }
+      ''
+        source ${../../verify/each-patch.sh}
+        ${script}
+        touch "$out"
+      '';
+
+  # For each symbol, a pattern for the touched files that go with it.
+  switchedOff = {
+    IPV6 = "^net/ipv6/";
+    BRIDGE_VLAN_FILTERING = "br_vlan";
+    SMP = "^$";
+  };
+  compileWithout = symbol: rec {
+    name = "compiles-without-${symbol}";
+    value = withSeries name null (
+      kernels.make (
+        patched // { amendments = [ (builtins.toFile "off.config" "CONFIG_${symbol}=n\n") ]; }
+      ) "KCFLAGS=-Werror $(objects_of $patches | grep -v '${switchedOff.${symbol}}')"
+    );
+  };
+
+  repeatsOf =
+    run:
+    genList (
+      index:
+      run
+      // {
+        name = "${run.name}-repeat-${toString (index + 1)}";
+        # The sandbox ends these loops with the build.
+        prelude = if index < 5 then "" else "for _ in $(seq $(nproc)); do while :; do :; done & done";
+      }
+    ) 10;
+in
+{
+  selftests =
+    stockSelftests // selftestsOn "patched" { "/run/stock" = "${stockSelftests.selftests-stock}"; };
+
+  rebuild.rebuild = debian.runIn debian.toolchain "check-rebuild" { } ''
+    cmp ${images.patched}/bzImage ${rebuilt}/bzImage
+    diff -r ${images.patched}/lib ${rebuilt}/lib
+    touch "$out"
+  '';
+
+  netdev = {
+    each-patch-links = withSeries "each-patch-links" images.patched.objects "link_each_prefix $patches";
+    no-new-warnings = withSeries "no-new-warnings" images.patched.objects ''
+      refuse_new_warnings $patches
+      require_warnings_to_show net/core/link_watch.o
+    '';
+  }
+  // builtins.listToAttrs (map compileWithout (builtins.attrNames switchedOff));
+
+  repeats = checksOf (tests.byName (concatMap repeatsOf (attrValues (tests.runsOn version).runs)));
+}

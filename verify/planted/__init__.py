@@ -1,0 +1,1 @@
+"""Sets off the bugs of patches/controls/planted-bugs.patch."""

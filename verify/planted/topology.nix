@@ -1,0 +1,7 @@
+{
+  dut = {
+    cores = 1;
+    memoryMiB = 384;
+    nics = { };
+  };
+}

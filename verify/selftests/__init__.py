@@ -1,0 +1,1 @@
+"""Runs scripts of tools/testing/selftests/net from the kernel's own source."""

@@ -1,0 +1,58 @@
+"""Every script must pass some subtest. Given stock's outcomes, it must do no worse."""
+
+import json
+import re
+
+from netproof import selftests
+from netproof.harness.scenario import Checks, Guard, Nodes
+
+checks = Checks()
+
+# Links that portable/nix/proofs.nix asks for.
+TESTS, STOCK = "/run/selftests", "/run/stock"
+
+SCRIPTS = {
+    "bridge": [
+        "forwarding/bridge_vlan_aware.sh",
+        "forwarding/bridge_vlan_unaware.sh",
+        "forwarding/bridge_sticky_fdb.sh",
+        "forwarding/bridge_fdb_learning_limit.sh",
+        "forwarding/bridge_locked_port.sh",
+        "forwarding/bridge_port_isolation.sh",
+    ],
+    "vlan": ["forwarding/router_bridge_vlan_upper.sh", "forwarding/router_vid_1.sh"],
+    "carrier": ["fib_tests.sh -t 'unregister down carrier'", "arp_ndisc_evict_nocarrier.sh"],
+    "netns": ["netns-name.sh", "netns-sysctl.sh"],
+    "veth": ["veth.sh"],
+    "conntrack": ["netfilter/conntrack_vrf.sh", "netfilter/conntrack_icmp_related.sh"],
+    "udp": ["udpgso.sh", "sk_so_peek_off"],
+}
+
+
+def guard_for(area: str, script: str) -> Guard:
+    folder, _, command = script.rpartition("/")
+    name = f"{area}_{re.split(r'[. ]', command)[0].replace('-', '_')}"
+
+    def guard(nodes: Nodes) -> None:
+        dut = nodes["dut"]
+        output, _, status = dut.run(
+            f"cd {TESTS}/{folder}; export KSFT_MACHINE_SLOW=yes;"
+            # Not through the pipe, which a script's leftover process would keep open.
+            f"status=0; unshare --net ./{command} >/tmp/output 2>&1 || status=$?;"
+            'cat /tmp/output; printf "\\n$status"'
+        ).rpartition("\n")
+        outcomes = selftests.parse(output, int(status))
+        dut.save(f"{name}.log", output)
+        dut.save(f"{name}.json", json.dumps(outcomes, indent=1))
+        assert selftests.passes(outcomes), f"no subtest passed:\n{output}"
+        if dut.succeeds(f"test -L {STOCK}"):
+            worse = selftests.regressions(json.loads(dut.run(f"cat {STOCK}/{name}.json")), outcomes)
+            assert not worse, "\n".join([*worse, output])
+
+    guard.__name__ = name
+    return guard
+
+
+for area, scripts in SCRIPTS.items():
+    for script in scripts:
+        checks.guard(guard_for(area, script))

@@ -1,0 +1,1 @@
+"""Races everything that the patches touch, on the debug kernel."""

@@ -1,0 +1,72 @@
+"""Runs the workers, and counts in the kernel what they achieved."""
+
+import os
+import random
+import time
+from contextlib import ExitStack, suppress
+from multiprocessing import Process
+
+from netproof.guest import tracing
+from netproof.guest.system import pin, write
+
+from . import faults
+from .moves import MOVES, Worker, set_up, tear_down
+
+WORKERS_PER_CPU = 2
+CALLS = {
+    "namespace batches": "cleanup_net",
+    "ports removed": "br_del_if",
+    "VLANs deleted": "unregister_vlan_dev",
+    "VLAN packets": "vlan_dev_hard_start_xmit",
+    "link events": "linkwatch_fire_event",
+    "connections": "__nf_conntrack_confirm",
+    "fdb dumps": "br_fdb_dump",
+}
+EVENTS = {
+    "addresses learnt or moved": "bridge/br_fdb_update",
+    "modules unloaded": "module/module_free",
+    "datagrams dropped": "udp/udp_fail_queue_rcv_skb",
+}
+
+
+def _work(seed: str, cpu: int, deadline: float) -> None:
+    """Each worker makes every move once, however slow the machine is."""
+    pin(cpu)
+    worker = Worker(random.Random(seed))
+    has_made_all = False
+    while True:
+        for move in worker.dice.sample(MOVES, len(MOVES)):
+            # Another worker may have taken the device away, or an allocation was made to fail.
+            with suppress(OSError):
+                move(worker)
+            if has_made_all and time.monotonic() > deadline:
+                return
+        has_made_all = True
+
+
+def race(seed: int, seconds: float) -> dict[str, int]:
+    write("/proc/sys/kernel/printk", "5")
+    set_up()
+    with ExitStack() as stack:
+        counters = {
+            name: stack.enter_context(count(target))
+            for count, targets in ((tracing.count_calls, CALLS), (tracing.count_events, EVENTS))
+            for name, target in targets.items()
+        }
+        faults.arm()
+        deadline = time.monotonic() + seconds
+        workers = [
+            Process(target=_work, args=(f"{seed} {cpu} {number}", cpu, deadline))
+            for cpu in sorted(os.sched_getaffinity(0))
+            for number in range(WORKERS_PER_CPU)
+        ]
+        for worker in workers:
+            worker.start()
+        for worker in workers:
+            worker.join()
+        seen = {name: counter.hits for name, counter in counters.items()}
+    if any(worker.exitcode for worker in workers):
+        raise RuntimeError("a worker crashed; its traceback is above")
+    seen["allocations failed"] = faults.disarm()
+    tear_down()
+    return seen
