@@ -130,7 +130,8 @@ def notes(results: Results, metrics: list[Metric]) -> list[str]:
     if paired:
         margins = verdicts.MARGINS
         sentences += [
-            f"Medians of {' or '.join(map(str, boots))} boots; less is better, except in rates"
+            f"Medians; boots of each kernel: {' or '.join(map(str, boots))}."
+            " Less is better, except in rates"
             f" (/s). The ratio is {before}/{after}. The intervals hold together with"
             f" {verdicts.CONFIDENCE:.0%} confidence. Same: the whole interval is within"
             f" {margins['wall']:.0%} for wall-clock figures, or {margins['instructions']:.0%} for"

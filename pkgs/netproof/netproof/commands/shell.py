@@ -90,7 +90,7 @@ def _attach(path: str) -> bool:
                     continue
                 if not data:
                     return False
-                sys.stdout.buffer.write(data)
+                sys.stdout.buffer.write(data.replace(farewell, b""))
                 sys.stdout.flush()
                 recent = (recent + data)[-len(farewell) :]
                 if not is_ready and recent.endswith(b"# "):

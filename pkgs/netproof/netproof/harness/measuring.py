@@ -10,9 +10,9 @@ from netproof.harness.scenario import Benchmarks
 from netproof.results import CONTROLS, is_curve
 
 DEVICE_UNDER_TEST = "dut"
-# An emulator has no counters, so a timer takes the samples.
+# An emulator has no counters, so a timer takes the samples. ":I" leaves out idle time.
 START_PERF = """
-perf record --quiet --all-cpus -e cpu-clock --freq 499 --no-buildid -o /tmp/perf.data >&2 &
+perf record --quiet --all-cpus -e cpu-clock:I --freq 499 --no-buildid -o /tmp/perf.data >&2 &
 echo $! >/tmp/perf.pid
 until [ -s /tmp/perf.data ]; do kill -0 $!; sleep 0.1; done
 """

@@ -10,9 +10,9 @@ from netproof.intake.git import Git
 from netproof.intake.workbench import copy_file
 from netproof.source import require_clean
 
-# No x86 build reads these.
+# No x86 build reads these. A bisection leaves our own results in the tree.
 _IRRELEVANT = re.compile(
-    r"(?!.*Kconfig)(?:Documentation/|arch/(?!x86/)[^/]+/|tools/testing/|debian/)"
+    r"(?!.*Kconfig)(?:Documentation/|arch/(?!x86/)[^/]+/|tools/testing/|debian/|results/)"
     r"|.*[^\w.,+@=/-]|(?:.*/)?\.git",
     re.ASCII,
 )
