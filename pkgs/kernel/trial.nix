@@ -19,6 +19,8 @@ if text != "" && given.version == version then
   base
   // {
     series = (if given.keeps_series then base.series else [ ]) ++ own;
+    # A tree or an image must keep the cures of the kernel that it is compared with.
+    upstream = base.upstream ++ (if given.keeps_series then [ ] else base.series);
     startsFrom = given.base;
     amendments = map stored given.fragments;
     ready = if given.image == null then null else stored given.image;

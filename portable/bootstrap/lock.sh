@@ -26,6 +26,18 @@ without_other_backports() {
   done <"$1"
 }
 
+# Usage: version_of_tree ARGUMENT...
+# Prints the version of the kernel tree that --tree names, if there is one.
+version_of_tree() {
+  local word previous=
+  for word in "$@"; do
+    if [[ $previous == --tree || $word == --tree=* ]]; then
+      awk '$1=="VERSION"{major=$3} $1=="PATCHLEVEL"{print major "." $3+0; exit}' <"${word#--tree=}/Makefile" || true
+    fi
+    previous=$word
+  done 2>/dev/null
+}
+
 # Usage: note_backports PACKAGE_LIST
 note_backports() {
   with_backports=$(grep -c '^backport-' "$1") || true

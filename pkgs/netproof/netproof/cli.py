@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import traceback
 from argparse import Namespace
 
 from netproof.arguments import EPILOG, parse
@@ -10,10 +11,10 @@ from netproof.commands.build import build
 from netproof.commands.check import check
 from netproof.commands.compare import compare
 from netproof.commands.shell import shell
-from netproof.commands.try_ import BAD_INPUT, try_
+from netproof.commands.try_ import BAD_INPUT, UNTESTABLE, try_
 from netproof.commands.verify import verify
 from netproof.errors import NetproofError
-from netproof.manifest import Manifest, load_manifest
+from netproof.manifest import Manifest, load_manifest, versions
 from netproof.processes import say
 from netproof.selection import Selection
 from netproof.source import read_version
@@ -34,6 +35,10 @@ def _try(options: Namespace) -> int:
     if options.image and options.config:
         raise NetproofError("--config cannot change a kernel that is already built")
     version = options.linux or (read_version(options.tree).version if options.tree else None)
+    if version and not options.linux and version not in versions():
+        # A merged branch can be based on any older release.
+        say(f"{options.tree} holds Linux {version}; netproof has {', '.join(versions())}")
+        return UNTESTABLE
     manifest = load_manifest(version, options.source)
     selection = _select(manifest, options, with_checks=options.only != "bench")
     if options.only == "check":
@@ -89,6 +94,11 @@ def run(arguments: list[str]) -> int:
     except KeyboardInterrupt:
         say("interrupted; finished builds are kept")
         return 130
+    except Exception:
+        if not is_try:
+            raise
+        traceback.print_exc()
+        return BAD_INPUT
 
 
 def main() -> None:

@@ -24,8 +24,9 @@ class RunError(NetproofError):
         # The harness's own error, if there is one, has all that matters.
         reason = console.tail(log[log.find("\nerror: ") + 1 :], console.TRACE_LINES + 20)
         super().__init__(f"the run failed; {log_file} ends with:\n{reason}")
-        self.run_dir = run_dir
         self.has_booted = (run_dir / RUN_FILE).exists()
+        # A panic during a boot is how a kernel fails to boot. Any other report is a fault.
+        self.reported_a_fault = bool(re.search(r"[Ee]rror: (?!panic)[\w ]+ on the console of", log))
         self.only_assertions_failed = bool(re.search(r"[Ee]rror: failed: \w", log))
 
 

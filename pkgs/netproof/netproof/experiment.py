@@ -12,6 +12,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from netproof import drivers, stored
+from netproof.errors import NetproofError
 from netproof.harness import accelerator
 from netproof.harness.request import Request
 from netproof.manifest import Manifest
@@ -32,6 +33,13 @@ class Job:
     # Tells the job's folder from the others of its scenario and side.
     name: str
     mode: str = "bench"
+
+
+class JobError(NetproofError):
+    def __init__(self, job: Job, cause: drivers.RunError) -> None:
+        super().__init__(f"{job.scenario} on {job.side}: {cause}")
+        self.job = job
+        self.cause = cause
 
 
 def new_folder(out_dir: Path | None) -> Path:
@@ -85,6 +93,8 @@ class Experiment:
                         return
                     if job.mode != "bench":
                         drivers.show(line)
+        except drivers.RunError as error:
+            raise JobError(job, error) from error
         finally:
             if (folder / RUN_FILE).exists() and not job.request.get("profile"):
                 run = json.loads((folder / RUN_FILE).read_text())

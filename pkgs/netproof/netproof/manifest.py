@@ -58,10 +58,19 @@ def load_manifest(version: str | None, source: Path | None = None) -> Manifest:
     return manifest
 
 
-def _manifest_of(version: str | None) -> Manifest:
+def versions() -> list[str]:
+    return [each["version"] for each in _manifests()]
+
+
+def _manifests() -> list[Manifest]:
     if LOCATION not in os.environ:
         raise NetproofError(f"{LOCATION} is not set; start netproof with portable/run or nix run")
     manifests: list[Manifest] = json.loads(Path(os.environ[LOCATION]).read_text())
+    return manifests
+
+
+def _manifest_of(version: str | None) -> Manifest:
+    manifests = _manifests()
     if version is None:
         return next(each for each in manifests if each["is_default"])
     by_version = {each["version"]: each for each in manifests}

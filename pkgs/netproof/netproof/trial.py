@@ -1,6 +1,7 @@
 """The kernel that `netproof try` judges. pkgs/kernel/trial.nix reads its description."""
 
 import shutil
+import struct
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -100,6 +101,8 @@ def _gather_kernel(manifest: Manifest, image: Path, kernel: Path) -> Path:
         for module in (image.parent / "lib/modules").rglob("*"):
             if module.is_file():
                 copy_file(module, kernel / module.relative_to(image.parent))
+    except struct.error as error:
+        raise NetproofError(f"{image} is cut short") from error
     except OSError as error:
         raise NetproofError(f"cannot read {error.filename}: {error.strerror}") from error
     return kernel

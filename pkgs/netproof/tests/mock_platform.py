@@ -59,6 +59,8 @@ with open(root / "boots", "a") as boots:
     print(side, out.name, json.dumps(request), file=boots)
 if os.environ.get("HANGS") == side:
     sys.exit("timeout: booting dut\\nthe console")
+if os.environ.get("WARNS") == side:
+    sys.exit("error: WARN on the console of dut")
 release = "7.3.8" if "7.3" in side else "6.12.1"
 kernel = dict(variant=side, release=release, build_id="ab", image_sha256="cd", patches=[])
 factor = {"patched": 1, "controls": 1, "stock-7.3": 50, os.environ.get("SLOW"): 900}.get(side, 100)
@@ -74,7 +76,7 @@ if os.environ["NETPROOF_MODE"] == "bench":
 else:
     run["checks"] = {"it_works": "failed" if fails else "passed"}
 (out / "run.json").write_text(json.dumps(run))
-if os.environ.get("CRASHES") == side:
+if side in os.environ.get("CRASHES", "").split():
     sys.exit("the guest panicked")
 if fails:
     sys.exit("error: failed: it_works")

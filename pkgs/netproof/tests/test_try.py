@@ -113,6 +113,7 @@ def test_every_form_gives_the_same_source(content):
         {"in": COVER + FIRST_MAIL + SECOND_MAIL},
         {"in": SECOND_MAIL + mail("Re: [PATCH 1/2] one", f"Or:\n{DIFF}") + FIRST_MAIL + COVER},
         {"in/0000-cover.patch": COVER, "in/0001.patch": FIRST_MAIL, "in/0002.patch": SECOND_MAIL},
+        {"in/a.eml": SECOND_MAIL, "in/b.eml": FIRST_MAIL},
         {
             "in/series": "# why\r\nz one\r\n\r\na.diff -p0 # how\r\n",
             "in/z one": DIFF,
@@ -140,6 +141,27 @@ def test_a_rename_and_a_new_file():
 
 def new_file(path, header=""):
     return f"{header}--- /dev/null\n+++ b/{path}\n@@ -0,0 +1 @@\n+new\n"
+
+
+@pytest.mark.parametrize("prefix", ["b/", "", "linux/"])
+@pytest.mark.parametrize("path", ["net/new.c", "net/new/Makefile"])
+def test_a_new_file_lands_where_it_is_meant(prefix, path):
+    write({"in": new_file(path).replace("b/", prefix)})
+    assert run("in") == 0
+    assert built_from(path) == "new\n"
+
+
+def test_a_change_without_hunks_names_its_file():
+    write({"in": "diff --git a/net/dev.c b/net/dev.c\nold mode 100644\nnew mode 100755\n"})
+    assert run("in") == 0
+    assert built_from() == ORIGINAL
+    assert Path("built/net/dev.c").stat().st_mode & 0o100
+    assert "\n--- a/net/dev.c\n" in Path(given()["patches"][0]["path"]).read_text()
+
+
+def test_a_tree_of_an_unknown_version_is_skipped():
+    write({"tree/Makefile": MAKEFILE.replace("18", "11")})
+    assert run("--tree", "tree") == 125
 
 
 @pytest.mark.parametrize(
@@ -210,7 +232,9 @@ def test_a_fragment_is_tidied_or_refused_by_line(capsys):
         ({"SLOW": "without"}, 0, "good"),
         ({"SLOW": "with"}, 1, "bad: delay is worse"),
         ({"FAILS": "with"}, 1, "bad: it_works fails"),
-        ({"CRASHES": "with"}, 1, "bad: a run failed"),
+        ({"CRASHES": "with"}, 1, "bad: a run of demo fails"),
+        ({"WARNS": "with"}, 1, "bad: a run of demo fails"),
+        ({"CRASHES": "with without"}, 125, "untestable"),
         ({"FAILS": "with without"}, 125, "untestable"),
         ({"CRASHES": "without"}, 125, "untestable"),
         ({"HANGS": "with"}, 125, "untestable"),

@@ -1,11 +1,11 @@
 """`netproof try`: a verdict on the user's own kernel, with exit codes for `git bisect run`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from netproof import verdicts
-from netproof.drivers import RunError
 from netproof.errors import NetproofError, UntestableError
-from netproof.experiment import Experiment, Job, new_folder
+from netproof.experiment import Experiment, Job, JobError, new_folder
 from netproof.harness.request import Request
 from netproof.manifest import Manifest
 from netproof.nix import Nix
@@ -36,13 +36,8 @@ def try_(
         experiment = Experiment(manifest, (WITHOUT, WITH), out_dir)
         with experiment.recording():
             faults = _run(experiment, drivers, selection, rounds, profile=profile)
-    except UntestableError as error:
+    except (UntestableError, JobError) as error:
         say(f"error: {error}")
-        return _conclude(UNTESTABLE, "untestable")
-    except RunError as error:
-        say(f"error: {error}")
-        if error.has_booted and error.run_dir.parent.name.endswith(f"-{WITH}"):
-            return _conclude(BAD, "bad: a run failed")
         return _conclude(UNTESTABLE, "untestable")
 
     faults += [
@@ -80,34 +75,47 @@ def _run(
     *,
     profile: bool,
 ) -> list[str]:
-    """Return the checks that fail. A kernel that fails any is not worth measuring."""
-    failed = [
-        name
-        for scenario in selection.checked
-        for name in _check(experiment, scenario, drivers[scenario], selection.request)
-    ]
-    if not failed:
-        measured = {scenario: drivers[scenario] for scenario in selection.measured}
-        experiment.measure(measured, selection, rounds)
-        if profile:
-            experiment.profile(measured, selection)
-    return [f"{name} fails" for name in failed]
+    """Return what fails only with the change. A kernel that fails a check is not measured."""
+    try:
+        failed = [
+            f"{name} fails"
+            for scenario in selection.checked
+            for name in _check(experiment, scenario, drivers[scenario], selection.request)
+        ]
+        if not failed:
+            measured = {scenario: drivers[scenario] for scenario in selection.measured}
+            experiment.measure(measured, selection, rounds)
+            if profile:
+                experiment.profile(measured, selection)
+    except JobError as error:
+        job, cause = error.job, error.cause
+        if job.side == WITHOUT or not (cause.has_booted or cause.reported_a_fault):
+            raise
+        say(f"{error}\nseeing whether that run passes without your change")
+        driver = drivers[job.scenario][WITHOUT]
+        experiment.run(replace(job, side=WITHOUT, driver=driver, name=f"{job.name}-again"))
+        return [f"a run of {job.scenario} fails"]
+    return failed
 
 
 def _check(
     experiment: Experiment, scenario: str, drivers: dict[str, Path], request: Request
 ) -> list[str]:
+    def failures(side: str, request: Request) -> list[str]:
+        try:
+            experiment.run(Job(scenario, side, drivers[side], request, "checks", "check"))
+        except JobError as error:
+            if not error.cause.only_assertions_failed:
+                raise
+            say(str(error))
+        outcomes = experiment.results["runs"][-1]["checks"]
+        return [name for name, outcome in outcomes.items() if outcome == "failed"]
+
     request = request | Request(other_half=True)
-    try:
-        experiment.run(Job(scenario, WITH, drivers[WITH], request, "checks", "check"))
-    except RunError as error:
-        if not error.only_assertions_failed:
-            raise
-        say(str(error))
-    else:
+    if not (failed := failures(WITH, request)):
         return []
-    outcomes = experiment.results["runs"][-1]["checks"]
-    request["steps"] = [name for name, outcome in outcomes.items() if outcome == "failed"]
     say("seeing whether those checks pass without your change")
-    experiment.run(Job(scenario, WITHOUT, drivers[WITHOUT], request, "checks", "check"))
-    return request["steps"]
+    anyway = failures(WITHOUT, request | Request(steps=failed))
+    if anyway == failed:
+        raise UntestableError(f"these fail without your change too: {', '.join(anyway)}")
+    return [name for name in failed if name not in anyway]

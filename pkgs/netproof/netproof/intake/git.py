@@ -45,7 +45,14 @@ class Git:
 
     def changes(self) -> bytes:
         self.require("add", "--ignore-removal", "--force", "--intent-to-add", ".")
-        return self.require("diff", *_PLAIN_DIFF)
+        diff = self.require("diff", *_PLAIN_DIFF)
+        # An empty file or a new mode has no line by which a kernel build would know its path.
+        unnamed = b"".join(
+            b"--- a/%s\n" % path
+            for path in self.require("diff", "--no-renames", "--name-only").splitlines()
+            if b"\n--- a/%s\n" % path not in diff and b"\n+++ b/%s\n" % path not in diff
+        )
+        return diff + (b"-- \n" + unnamed if unnamed else b"")
 
 
 def complaint(finished: subprocess.CompletedProcess[bytes]) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 from netproof.errors import NetproofError
 from netproof.intake import files
 from netproof.intake.git import Git
+from netproof.processes import say
 
 SUFFIXES = (".patch", ".diff", ".mbox", ".mbx", ".eml")
 _DIFF = re.compile(rb"^(?:diff --git |--- .*\n\+\+\+ .*\n@@ -)", re.MULTILINE)
@@ -23,6 +24,8 @@ class Patch:
     diff: bytes
     # How many folders to strip from its paths, if a quilt series says.
     level: int | None = None
+    # The n of [PATCH n/m].
+    number: int | None = None
 
 
 def find(git: Git, path: Path) -> list[Patch]:
@@ -30,7 +33,10 @@ def find(git: Git, path: Path) -> list[Patch]:
         path /= "series"
     if path.is_dir():
         listed = sorted(each for each in path.iterdir() if each.suffix in SUFFIXES)
-        found = [patch for each in listed for patch in _in_file(git, each)]
+        by_file = {each: _in_file(git, each) for each in listed}
+        for each in (each for each, inside in by_file.items() if not inside):
+            say(f"passing over {each}, which holds no unified diff")
+        found = _in_order([patch for inside in by_file.values() for patch in inside])
     elif path.name == "series":
         found = list(_in_quilt_series(git, path))
     else:
@@ -75,11 +81,25 @@ def _in_mailbox(git: Git, path: Path, content: bytes) -> list[Patch]:
             if _DIFF.search(diff) and not subject.lower().startswith("re:"):
                 mails.append((subject, diff))
 
-    # A saved thread is in the order of arrival.
-    numbers = [int(found[1]) for subject, _ in mails if (found := _NUMBERED.match(subject))]
-    if len(set(numbers)) == len(mails):
-        mails = [mail for _, mail in sorted(zip(numbers, mails, strict=True))]
-    return [
-        Patch(path.name if len(mails) == 1 else f"{path.name}: {subject}", diff)
-        for subject, diff in mails
-    ]
+    return _in_order(
+        [
+            Patch(
+                path.name if len(mails) == 1 else f"{path.name}: {subject}",
+                diff,
+                None,
+                _number(subject),
+            )
+            for subject, diff in mails
+        ]
+    )
+
+
+def _number(subject: str) -> int | None:
+    found = _NUMBERED.match(subject)
+    return int(found[1]) if found else None
+
+
+def _in_order(patches: list[Patch]) -> list[Patch]:
+    """A saved thread is in the order of arrival."""
+    by_number = {patch.number: patch for patch in patches if patch.number is not None}
+    return [by_number[n] for n in sorted(by_number)] if len(by_number) == len(patches) else patches

@@ -9,8 +9,9 @@ from netproof.errors import NetproofError, UntestableError
 from netproof.intake.git import Git, complaint
 from netproof.intake.patches import Patch
 
-# git's own first. `diff -u` can be run from anywhere.
-LEVELS = (1, 0, *range(2, 10))
+# `diff -u` can be run from anywhere.
+LEVELS = range(10)
+_GIT_PREFIX = re.compile(rb"^(?:\+\+\+ b/|diff --git a/)", re.MULTILINE)
 _MOVED_FROM = re.compile(rb"^(?:rename|copy) from (.+)", re.MULTILINE)
 _NOT_TEXT = re.compile(
     rb"^(?:(?:new file|new) mode 1[26]0000|GIT binary patch|Binary files .* differ)$", re.MULTILINE
@@ -46,10 +47,12 @@ class Workbench:
         )
 
     def _paths_of(self, patch: Patch) -> tuple[int, list[str]]:
-        """Choose the level at which most of the patch's files exist."""
+        """Unless the patch says, choose the level at which its paths fit the source best."""
+        level = 1 if patch.level is None and _GIT_PREFIX.search(patch.diff) else patch.level
+        levels = LEVELS if level is None else [level]
         moved = [os.fsdecode(path) for path in _MOVED_FROM.findall(patch.diff)]
         readings, errors = {}, []
-        for level in LEVELS if patch.level is None else [patch.level]:
+        for level in levels:
             listed = self._git.run("apply", f"-p{level}", "--numstat", "-z", given=patch.diff)
             if listed.returncode != 0:
                 errors.append(complaint(listed))
@@ -60,7 +63,15 @@ class Workbench:
                 break
         if not readings:
             raise NetproofError(f"{patch.name} is damaged, perhaps by a mail program: {errors[0]}")
-        return max(readings.items(), key=lambda reading: sum(map(self._exists, reading[1])))
+        return max(readings.items(), key=lambda reading: sum(map(self._fit, reading[1])))
+
+    def _fit(self, path: str) -> int:
+        """How many parts of the path lead to something, for a file that may be new."""
+        parts = PurePosixPath(path).parts if self._is_inside(path) else ()
+        return sum(
+            any(root.joinpath(*parts[:count]).exists() for root in (self._source, self._git.folder))
+            for count in range(1, len(parts) + 1)
+        )
 
     def _is_inside(self, path: str) -> bool:
         parts = PurePosixPath(path).parts

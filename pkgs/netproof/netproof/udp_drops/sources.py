@@ -128,7 +128,7 @@ def probe(btf_file: Path) -> Iterator[Source]:
 
     is_udp = f"protocol == {socket.IPPROTO_UDP} && type == {socket.SOCK_DGRAM}"
     wanted = " || ".join(f"reason == {number}" for number in reasons)
-    attached = tracefs.probe(
+    attached = tracefs.event_probe(
         f"skb.kfree_skb {of_event} if {wanted}", f"sk_skb_reason_drop {of_call}"
     )
     with attached as event, tracefs.recording({event: f"{is_udp} && ({wanted})"}) as buffer:

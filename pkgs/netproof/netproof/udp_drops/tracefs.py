@@ -80,14 +80,14 @@ def has_event(event: str) -> bool:
 
 
 @contextmanager
-def probe(on_tracepoint: str, on_function: str) -> Iterator[str]:
-    """Attach one of two probes, and yield the name of its own event."""
+def event_probe(definition: str, on_function: str | None = None) -> Iterator[str]:
+    """Attach a probe to a tracepoint, or else to a function, and yield its own event."""
     event, definitions = f"{_own_name()}/drop", f"{root()}/dynamic_events"
     try:
-        write(definitions, f"e:{event} {on_tracepoint}")
+        write(definitions, f"e:{event} {definition}")
     except OSError as error:
         # Linux 6.18 can be built without event probes.
-        if error.errno != errno.EINVAL:
+        if error.errno != errno.EINVAL or on_function is None:
             raise
         write(definitions, f"p:{event} {on_function}")
     try:
