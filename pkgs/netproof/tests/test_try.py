@@ -225,6 +225,13 @@ def test_a_fragment_is_tidied_or_refused_by_line(capsys):
     assert "bad:2: expected CONFIG_NAME=value" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize("line", ["#CONFIG_B is not set", "#\xa0CONFIG_B\xa0is  not\tset"])
+def test_an_oddly_spaced_line_still_turns_its_symbol_off(line):
+    write({"fragment": f"CONFIG_A=y\n{line}\n"})
+    assert run("--config", "fragment") == 0
+    assert Path(*given()["fragments"]).read_text() == "CONFIG_A=y\n# CONFIG_B is not set\n"
+
+
 @pytest.mark.parametrize(
     ("environment", "status", "verdict"),
     [

@@ -7,7 +7,9 @@ from pathlib import Path
 from netproof.errors import NetproofError
 
 MOST_MEBIBYTES = 16
-_SETTING = re.compile(r'CONFIG_\w+=(?:[\w-]+|"[^"]*")|# CONFIG_\w+ is not set')
+_SETTING = re.compile(r'CONFIG_\w+=(?:[\w-]+|"[^"]*")')
+# With any other spacing, Kconfig would pass over this as a comment.
+_UNSET = re.compile(r"#\s*(CONFIG_\w+)\s+is\s+not\s+set")
 
 
 def with_line_feeds(content: bytes) -> bytes:
@@ -34,6 +36,8 @@ def read_fragment(path: Path) -> bytes:
     for number, line in enumerate(read(path).decode(errors="replace").splitlines(), 1):
         if _SETTING.fullmatch(line := line.strip()):
             settings.append(f"{line}\n")
+        elif unset := _UNSET.fullmatch(line):
+            settings.append(f"# {unset[1]} is not set\n")
         elif line and not line.startswith("#"):
             raise NetproofError(f"{path}:{number}: expected CONFIG_NAME=value, found: {line[:80]}")
     if not settings:

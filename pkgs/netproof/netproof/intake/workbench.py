@@ -86,7 +86,7 @@ class Workbench:
         if not self._is_inside(path):
             raise NetproofError(f"{patch.name} reaches outside the kernel tree: {path}")
         if not re.fullmatch(r"[\w.,+@=/-]+", path, re.ASCII):
-            raise NetproofError(f"{patch.name} names a file that Kbuild cannot take: {path}")
+            raise NetproofError(f"{patch.name} names a file that Kbuild cannot take: {path!r}")
         if path not in self._copied and (self._source / path).is_file():
             copy_file(self._source / path, self._git.folder / path)
         self._copied.add(path)
