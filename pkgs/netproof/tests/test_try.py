@@ -177,7 +177,7 @@ def test_a_tree_of_an_unknown_version_is_skipped():
         pytest.param(bytes((16 << 20) + 1), 128, "over 16 MiB", id="large"),
         (new_file("../outside"), 128, "reaches outside the kernel tree: ../outside"),
         (new_file(".git/config"), 128, "reaches outside"),
-        (new_file("net/\x1b[2J"), 128, "cannot take: net/\\x1b[2J"),
+        (new_file("net/\x1b[2J"), 128, "cannot take: 'net/\\x1b[2J"),
         (new_file("l", "diff --git a/l b/l\nnew file mode 120000\n"), 128, "more than text files"),
     ],
 )
