@@ -122,6 +122,7 @@ def race(seed: int, rounds: int) -> Race:
     with (
         rig(ageing_seconds=0.05, vlans=True) as made,
         tracing.count_events("bridge/br_fdb_update") as updates,
+        tracing.count_calls("fdb_create", "entry_flags=$arg5", "entry_flags == 0") as new_entries,
         tracing.count_events("bridge/fdb_delete") as deletions,
     ):
         for port in made.add_ports(3):
@@ -137,8 +138,8 @@ def race(seed: int, rounds: int) -> Race:
         for port in made.ports:
             ip([f"link set {port.name} nomaster"])
         return Race(
-            # An update is a roam or a new entry, and each new entry has been deleted by now.
-            roams=updates.hits - deletions.hits,
+            # An update is a roam or a newly learnt entry, which alone has no flags.
+            roams=updates.hits - new_entries.hits,
             deletions=deletions.hits,
             counted=counted,
             dumped=sum(each.kind == "dynamic" for each in table),
