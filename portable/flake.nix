@@ -98,7 +98,7 @@
         inherit (program) git;
         packageDrift = lock.drift;
       };
-      netproof = program.withManifest manifest.text;
+      netproof = program.withManifest manifest.text standIn;
     in
     {
       inherit lib;

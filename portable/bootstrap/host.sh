@@ -49,15 +49,8 @@ require_nix() {
   # nix-bin creates no store; without a daemon it belongs to whoever uses it.
   [[ -e /nix ]] || as_root install -d -o "$(id -u)" -g "$(id -g)" /nix
 
-  # Settings go through the environment, so the machine's nix.conf stays as it is.
-  local settings=("extra-experimental-features = nix-command flakes" "warn-dirty = false")
-  if [[ -w /nix/store || ! -e /nix/store ]]; then
-    settings+=("sandbox = true" "sandbox-fallback = false" "sandbox-paths =" "substituters =")
-    getent group nixbld >/dev/null || settings+=("build-users-group =")
-  elif [[ ! -w /nix/var/nix/daemon-socket/socket ]]; then
+  owns_nix_store || [[ -w /nix/var/nix/daemon-socket/socket ]] ||
     die "the Nix store belongs to another user, and no Nix daemon accepts this one." \
       "Run as the owner of /nix, or install nix-setup-systemd and join the nix-users group."
-  fi
-  NIX_CONFIG=$(printf '%s\n' "${settings[@]}" "${NIX_CONFIG:-}")
-  export NIX_CONFIG
+  use_nix_settings
 }

@@ -37,8 +37,13 @@ in
   inherit pythonPath writeScript writeText;
 
   withManifest =
-    manifest:
-    command "netproof" "netproof.cli" "export NETPROOF_MANIFEST=${writeText "manifest.json" manifest}";
+    manifest: standInLock:
+    command "netproof" "netproof.cli" ''
+      . ${../bootstrap/nix-settings.sh}
+      use_nix_settings
+      export NETPROOF_MANIFEST=${writeText "manifest.json" manifest}
+      export NETPROOF_STAND_IN_LOCK=${if standInLock == "" then "" else /. + standInLock}
+    '';
 
   git = "${
     writeScript "git" "bin/git" ''
