@@ -64,7 +64,7 @@ def _learn_steadily(port: Port, first: int, per_second: float, seconds: float) -
         due = first + int(elapsed * per_second)
         port.learn(range(number, due))
         number = due
-        time.sleep(STEP_SECONDS)
+        time.sleep(max(STEP_SECONDS, (number + 1 - first) / per_second - elapsed))
     return number
 
 

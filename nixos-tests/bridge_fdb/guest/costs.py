@@ -113,7 +113,7 @@ def per_packet(entries: int) -> dict[str, float]:
         def announcements(start: int) -> list[bytes]:
             return [frames.announcement(number) for number in range(start, start + PACKETS)]
 
-        known = range(0, entries, entries // PACKETS)
+        known = range(0, entries, max(1, entries // PACKETS))
         first.learn(range(entries))
         costs = {
             "forwarding": cost(first, [frames.frame(frames.address(n), beyond) for n in known])

@@ -13,11 +13,15 @@ from netproof.results import Boot
 _CLOSED_BACKENDS = {"nic", "vde"}
 
 
-def boot(machine: Machine, seconds: float) -> Boot:
-    """Boot to the root shell. A stall before init is an emulator's, and gets one retry."""
+def boot(machine: Machine, seconds: float, started: float | None = None) -> Boot:
+    """Boot to the root shell. A stall before init is an emulator's, and gets one retry.
+
+    `started` is the monotonic time of a start that is already under way.
+    """
     stalls: list[str] = []
     while True:
-        started = time.monotonic()
+        if stalls or started is None:
+            started = time.monotonic()
         machine.start()
         try:
             with watched([machine], f"booting {machine.name}", seconds):

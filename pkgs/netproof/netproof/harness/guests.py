@@ -69,10 +69,7 @@ class Guests:
             chosen, reason = accelerator.choose(self.plan["qemu"], self.plan["kernel"]["image"])
             options = accelerator.QEMU_OPTIONS[chosen]
             self.log(f"accelerator: {chosen} ({reason})")
-        boots = [
-            self._boot(machine, f"{options} {more_options.get(machine.name, '')}")
-            for machine in self._machines
-        ]
+        boots = self._boot_together(options, more_options)
         with self.step("preparing the guests"):
             for machine in self._machines:
                 self._prepare(machine, identity, chosen)
@@ -126,13 +123,23 @@ class Guests:
         self.log(f"{name} runs alone, on the instruction clock")
         self.start({})
 
-    def _boot(self, machine: Machine, options: str) -> Boot:
-        os.environ["QEMU_OPTS"] = f"{options} {self._users_qemu_options}"
-        self._started.append(machine)
-        booted = boot.boot(machine, self.plan["boot_seconds"])
-        retried = ", on the second try" if booted["stalls"] else ""
-        self.log(f"{machine.name} answered after {booted['seconds']:.1f} s{retried}")
-        return booted
+    def _boot_together(self, options: str, more_options: Mapping[str, str]) -> list[Boot]:
+        def use_options_of(machine: Machine) -> None:
+            more = more_options.get(machine.name, "")
+            os.environ["QEMU_OPTS"] = f"{options} {more} {self._users_qemu_options}"
+
+        started, boots = time.monotonic(), []
+        for machine in self._machines:
+            use_options_of(machine)
+            self._started.append(machine)
+            machine.start()
+        for machine in self._machines:
+            # A retry starts it again.
+            use_options_of(machine)
+            boots.append(booted := boot.boot(machine, self.plan["boot_seconds"], started))
+            retried = ", on the second try" if booted["stalls"] else ""
+            self.log(f"{machine.name} answered after {booted['seconds']:.1f} s{retried}")
+        return boots
 
     def _prepare(self, machine: Machine, identity: str, accelerator_name: str) -> None:
         boot.confirm_kernel(machine, identity)
@@ -160,7 +167,8 @@ class Guests:
                 patches=[patch["name"] for patch in self.plan["kernel"]["patches"]],
             ),
             accelerator=accelerator_name,
-            clocksource=clocksource,
+            # It has this name for a second or so after boot.
+            clocksource=clocksource.removesuffix("-early"),
             topology={
                 name: {nic["name"]: nic["segment"] for nic in nics}
                 for name, nics in self.plan["nics"].items()

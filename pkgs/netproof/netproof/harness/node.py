@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import cast
 
 from netproof.errors import NetproofError
+from netproof.guest.call import command_for
 from netproof.guest.hypervisor import LINK_REQUEST
 from netproof.guest.system import ONLY_ON_DEBUG_KERNEL
 from netproof.harness import console
@@ -81,10 +82,10 @@ class Node:
 
     def call[**P, R](self, function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
         """Run a module-level function in the guest. Arguments and result travel as JSON."""
-        words = ["python3", "-m", "netproof.guest.call", self._folder, function.__module__]
-        words += [function.__name__, json.dumps([args, kwargs])]
+        arguments = json.dumps([args, kwargs])
+        command = command_for(self._folder, function.__module__, function.__name__, arguments)
         with self._serving_link_requests():
-            return cast("R", json.loads(self.run(shlex.join(words))))
+            return cast("R", json.loads(self.run(command)))
 
     def set_link(self, nic: str, *, up: bool) -> None:
         """Plug or pull a NIC's cable, from the hypervisor."""
