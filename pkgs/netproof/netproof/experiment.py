@@ -4,7 +4,7 @@ import json
 import os
 import re
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -22,6 +22,8 @@ from netproof.selection import Selection
 
 # The driver of each scenario, on each side.
 type Drivers = Mapping[str, Mapping[str, Path]]
+
+BACKGROUND_NICENESS = 5
 
 
 @dataclass(frozen=True)
@@ -103,27 +105,49 @@ class Experiment:
                     # One trial boot settles it for all.
                     self._environment[accelerator.OVERRIDE] = run["accelerator"]
 
-    def measure(self, by_scenario: Drivers, selection: Selection, rounds: int) -> None:
-        """Wall-clock runs have the host to themselves. The others cannot feel its load."""
+    def measure(
+        self,
+        by_scenario: Drivers,
+        selection: Selection,
+        rounds: int,
+        is_sound: Callable[[], bool] = lambda: True,
+    ) -> None:
+        """Wall-clock runs have the host to themselves. The others cannot feel its load.
+
+        So `is_sound` runs beside those others, and ends the measuring if it says no.
+        """
         jobs = list(_interleaved(by_scenario, selection, rounds))
         timed = [job for job in jobs if job.request["clock"] == "wall"]
         counted = [job for job in jobs if job not in timed]
 
         def run(job: Job) -> None:
-            place = f"{(timed + counted).index(job) + 1} of {len(jobs)}"
+            place = f"{(counted + timed).index(job) + 1} of {len(jobs)}"
             say(f"run {place}: {job.scenario} on {job.side}, {job.name}")
             self.run(job)
 
+        with self._background() as pool:
+            pending = pool.map(run, counted)
+            if not is_sound():
+                return
+            list(pending)
         for job in timed:
             run(job)
-        with ThreadPoolExecutor(self.results["host"]["cores"]) as pool:
-            try:
-                list(pool.map(run, counted))
-            except BaseException:
-                self._stopping.set()
-                pool.shutdown(wait=False, cancel_futures=True)
-                end_all()
-                raise
+
+    @contextmanager
+    def _background(self) -> Iterator[ThreadPoolExecutor]:
+        """A worker for each core. What has not finished ends with the block."""
+        # On Linux this lowers the priority of one thread, and of the programs that it starts.
+        pool = ThreadPoolExecutor(
+            self.results["host"]["cores"], initializer=os.nice, initargs=(BACKGROUND_NICENESS,)
+        )
+        try:
+            yield pool
+        finally:
+            self._stopping.set()
+            pool.shutdown(wait=False, cancel_futures=True)
+            end_all()
+            pool.shutdown()
+            self._stopping.clear()
 
     def profile(self, by_scenario: Drivers, selection: Selection) -> None:
         """In runs of their own, since perf would disturb the figures."""

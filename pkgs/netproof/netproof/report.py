@@ -39,7 +39,7 @@ def scenarios_of(results: Results) -> dict[str, list[Run]]:
     by_scenario: dict[str, list[Run]] = {}
     for run in results["runs"]:
         by_scenario.setdefault(run["scenario"], []).append(run)
-    return by_scenario
+    return dict(sorted(by_scenario.items()))
 
 
 def sides_of(results: Results, runs: list[Run]) -> list[str]:

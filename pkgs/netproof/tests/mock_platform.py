@@ -59,6 +59,15 @@ with open(root / "boots", "a") as boots:
     print(side, out.name, json.dumps(request), file=boots)
 if os.environ.get("HANGS") == side:
     sys.exit("timeout: booting dut\\nthe console")
+if os.environ.get("ENDLESS") and request.get("clock") == "instructions":
+    (root / "counting").touch()
+    while True:
+        print("netproof: still counting", flush=True)
+        time.sleep(0.05)
+deadline = time.monotonic() + 30
+while os.environ.get("ENDLESS") and not (root / "counting").exists():
+    assert time.monotonic() < deadline
+    time.sleep(0.01)
 if os.environ.get("WARNS") == side:
     sys.exit("error: WARN on the console of dut")
 release = "7.3.8" if "7.3" in side else "6.12.1"
@@ -103,7 +112,7 @@ def install(root, monkeypatch):
     for folder in ("bin", "demo", "store"):
         (root / folder).mkdir()
     prelude = (
-        f"#!{sys.executable} -IS\nimport json, os, shutil, sys\nfrom pathlib import Path\n"
+        f"#!{sys.executable} -IS\nimport json, os, shutil, sys, time\nfrom pathlib import Path\n"
         f"root = Path({str(root)!r})\nbroken = os.environ.get('BROKEN')\n"
     )
     for name, code in (("nix", NIX), ("nix-store", NIX_STORE), ("nixos-test-driver", DRIVER)):

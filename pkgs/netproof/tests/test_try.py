@@ -257,6 +257,22 @@ def test_exit_statuses_suit_a_bisection(monkeypatch, capsys, environment, status
 
 
 @pytest.mark.parametrize(
+    ("cause", "verdict"), [("FAILS", "it_works fails"), ("CRASHES", "a run of demo fails")]
+)
+def test_a_failed_check_ends_the_counting_beside_it(monkeypatch, capsys, cause, verdict):
+    counted = "benchmarks.use_instruction_clock('dut')\n@benchmarks.add\ndef cost(nodes): ...\n"
+    write({"in": DIFF, "demo/benchmarks.py": Path("demo/benchmarks.py").read_text() + counted})
+    monkeypatch.setenv("ENDLESS", "1")
+    monkeypatch.setenv(cause, "with")
+    assert cli.run(["try", "in"]) == 1
+    assert capsys.readouterr().out.endswith(f"Verdict: bad: {verdict}\n")
+    boots = Path("boots").read_text()
+    assert "round-1-instructions" in boots
+    assert "without checks" in boots
+    assert "wall" not in boots
+
+
+@pytest.mark.parametrize(
     "arguments",
     [[], ["missing"], ["in", "--tree", "."], ["in", "-s", "dmeo"], ["--typo"], ["--image", "in"]],
 )

@@ -75,18 +75,20 @@ def _run(
     *,
     profile: bool,
 ) -> list[str]:
-    """Return what fails only with the change. A kernel that fails a check is not measured."""
+    """Return what fails only with the change. A failed check ends the measuring."""
+    failed: list[str] = []
+
+    def passes_checks() -> bool:
+        for scenario in selection.checked:
+            names = _check(experiment, scenario, drivers[scenario], selection.request)
+            failed.extend(f"{name} fails" for name in names)
+        return not failed
+
+    measured = {scenario: drivers[scenario] for scenario in selection.measured}
     try:
-        failed = [
-            f"{name} fails"
-            for scenario in selection.checked
-            for name in _check(experiment, scenario, drivers[scenario], selection.request)
-        ]
-        if not failed:
-            measured = {scenario: drivers[scenario] for scenario in selection.measured}
-            experiment.measure(measured, selection, rounds)
-            if profile:
-                experiment.profile(measured, selection)
+        experiment.measure(measured, selection, rounds, passes_checks)
+        if profile and not failed:
+            experiment.profile(measured, selection)
     except JobError as error:
         job, cause = error.job, error.cause
         if job.side == WITHOUT or not (cause.has_booted or cause.reported_a_fault):
@@ -108,7 +110,7 @@ def _check(
             if not error.cause.only_assertions_failed:
                 raise
             say(str(error))
-        outcomes = experiment.results["runs"][-1]["checks"]
+        outcomes = [run["checks"] for run in experiment.results["runs"] if run["checks"]][-1]
         return [name for name, outcome in outcomes.items() if outcome == "failed"]
 
     request = request | Request(other_half=True)
