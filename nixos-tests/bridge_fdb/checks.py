@@ -47,6 +47,10 @@ def learning_goes_on_during_a_flush(nodes: Nodes, patched: bool) -> None:
         if seen["learnt_between_deletions"]:
             break
     assert (seen["learnt_between_deletions"] > 0) == patched, seen
+    # Stock moves an entry without the lock, and so can lose one that is being deleted.
+    if patched:
+        lost = dut.call(races.lost_in_failovers, hosts=500 if dut.is_debug else 2000, rounds=10)
+        assert lost == 0, lost
 
 
 @checks.proof

@@ -21,6 +21,12 @@ def ipv6_routes_follow_their_devices(nodes: Nodes) -> None:
         assert trial["effects"].get(event), f"no {event} changed a route: {trial['effects']}"
 
 
+def the_routes_of_a_prefix_go_lowest_metric_first(nodes: Nodes) -> None:
+    """Each deletion searches from the lowest, so the other way round is quadratic."""
+    deleted = nodes["dut"].call(routes.metrics_as_deleted, [30, 10, 40, 20])
+    assert deleted == [10, 20, 30, 40], deleted
+
+
 def neighbours_follow_their_device(nodes: Nodes) -> None:
     lines = in_fresh_namespace(
         nodes,
@@ -132,6 +138,7 @@ def only_a_dead_namespace_loses_its_id(nodes: Nodes) -> None:
 GUARDS = (
     only_a_dead_namespace_loses_its_id,
     ipv6_routes_follow_their_devices,
+    the_routes_of_a_prefix_go_lowest_metric_first,
     neighbours_follow_their_device,
     masqueraded_flows_end_with_their_address,
     a_bridge_has_carrier_until_its_last_port_goes,

@@ -33,6 +33,17 @@ let
   # The first form of each patch is the one for the locked source.
   filesOf = series: map (entry: entry.patch) (if given == null then series else fit series);
 
+  # So that a reworded message compiles nothing. A user's patch may have no message to cut.
+  withoutMessage =
+    entry:
+    let
+      parts = builtins.split "\n---\n" (builtins.readFile entry.patch);
+    in
+    if entry ? forms && given == null && builtins.length parts == 3 then
+      entry // { patch = builtins.toFile (baseNameOf entry.patch) (builtins.elemAt parts 2); }
+    else
+      entry;
+
   withSource =
     name:
     {
@@ -47,7 +58,7 @@ let
         attributes
         // {
           inherit (debian) busybox;
-          patches = filesOf series;
+          patches = filesOf (map withoutMessage series);
         }
       )
       ''
@@ -91,7 +102,8 @@ let
         objects =
           withSource "linux-${version}-${name}-stage-${toString number}"
             {
-              inherit (kernel) series;
+              # Few objects of the first two depend on the series, so they outlast a change to it.
+              series = if number > 2 || kernel.isPatchedThroughout or false then kernel.series else [ ];
               inherit (previous) objects;
             }
             ''

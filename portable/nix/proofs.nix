@@ -43,6 +43,7 @@ let
     patched
     // {
       startsFrom = null;
+      isPatchedThroughout = true;
       makeFlags = [ "-j$((NIX_BUILD_CORES > 0 ? NIX_BUILD_CORES + 1 : $(nproc) + 1))" ];
     }
   );

@@ -78,6 +78,27 @@ def flush_beside_learning(entries: int) -> Overlap:
         )
 
 
+def _send_once(port: Port, batch: list[bytes], parent: Connection) -> None:
+    pin(1)
+    parent.send(None)
+    port.send(batch)
+
+
+def lost_in_failovers(hosts: int, rounds: int) -> int:
+    """Each host sends one frame on a new port, oldest first, while the old port is flushed."""
+    batch, lost = [frames.announcement(number) for number in range(hosts)], 0
+    with rig() as made:
+        old, new = made.add_ports(2)
+        pin(0)
+        for _ in range(rounds):
+            old.send(batch)
+            with beside(partial(_send_once, new, batch)):
+                made.bridges.flush(old.ifindex)
+            lost += hosts - learnt()
+            made.bridges.flush(new.ifindex)
+    return lost
+
+
 def longest_wait_to_learn(entries: int) -> float:
     """One CPU flushes a port, while the other learns on a second port."""
     with rig() as made:

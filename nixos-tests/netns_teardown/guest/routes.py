@@ -3,10 +3,16 @@
 import json
 import os
 import random
+import socket
 from collections import Counter
 from typing import NamedTuple, TypedDict
 
+from netproof.guest import netlink
 from netproof.guest.system import ip, output
+
+from .plumbing import RTMSG
+
+RTMGRP_IPV6_ROUTE, RTPROT_STATIC, RTA_PRIORITY = 0x400, 4, 6
 
 _DEVICES = ("d0", "d1", "d2", "d3")
 # How many paths a route may have. A table with multipath routes is searched differently.
@@ -92,3 +98,18 @@ def follow_events(seed: int, steps: int) -> Trial:
             mismatches.append(f"step {step}, {event} {device}: expected {expected}, found {actual}")
         effects[event] += actual != before
     return Trial(mismatches=mismatches, effects=effects)
+
+
+def metrics_as_deleted(metrics: list[int]) -> list[int]:
+    """Add a route to one prefix for each metric, and close their device."""
+    os.unshare(os.CLONE_NEWNET)
+    ip(["link add d0 up type dummy"])
+    ip(f"route add 2001:db8::/64 dev d0 proto static metric {metric}" for metric in metrics)
+    with netlink.subscribe(socket.NETLINK_ROUTE, RTMGRP_IPV6_ROUTE) as listener:
+        ip(["link set d0 down"])
+        routes = [netlink.payload(data, netlink.HEADER.size) for data in netlink.unread(listener)]
+    return [
+        int.from_bytes(netlink.parse_attributes(route[RTMSG.size :])[RTA_PRIORITY], "little")
+        for route in routes
+        if RTMSG.unpack_from(route)[5] == RTPROT_STATIC
+    ]
