@@ -20,9 +20,10 @@ let
     cp -r ${source}/tools/testing/selftests/net "$out"
     chmod -R u+w "$out"
     for tool in udpgso udpgso_bench_rx udpgso_bench_tx sk_so_peek_off; do
-      gcc -O2 -D_GNU_SOURCE -I${source}/tools/testing/selftests -o "$out/$tool" ${source}/tools/testing/selftests/net/$tool.c
+      gcc -O2 -D_GNU_SOURCE= -I${source}/tools/testing/selftests -o "$out/$tool" ${source}/tools/testing/selftests/net/$tool.c
     done
     ${debian.checks}/usr/bin/bpf-as -o "$out/xdp_dummy.bpf.o" ${../../verify/selftests/pass-all.s}
+    install -D ${debian.runtime}/usr/bin/which.debianutils "$out/bin/which"
     [[ ! -d $out/lib ]] || cp "$out/xdp_dummy.bpf.o" "$out/lib"
   '';
 

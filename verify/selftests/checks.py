@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 
 from netproof import selftests
 from netproof.harness.scenario import Checks, Guard, Nodes
@@ -10,6 +11,11 @@ checks = Checks()
 
 # Links that portable/nix/proofs.nix asks for.
 TESTS, STOCK = "/run/selftests", "/run/stock"
+# `ip vrf exec` needs cgroups, and some scripts call `which`.
+PRELUDE = f"""
+mountpoint -q /sys/fs/cgroup || mount -t cgroup2 none /sys/fs/cgroup
+ip link set lo up
+export KSFT_MACHINE_SLOW=yes PATH=$PATH:{TESTS}/bin"""
 
 SCRIPTS = {
     "bridge": [
@@ -35,15 +41,17 @@ def guard_for(area: str, script: str) -> Guard:
 
     def guard(nodes: Nodes) -> None:
         dut = nodes["dut"]
-        output, _, status = dut.run(
-            f"cd {TESTS}/{folder}; export KSFT_MACHINE_SLOW=yes;"
+        # Some scripts expect the initial namespace.
+        output, _, status = dut.run_outside(
+            f"{PRELUDE}; cd {TESTS}/{folder};"
             # Not through the pipe, which a script's leftover process would keep open.
-            f"status=0; unshare --net ./{command} >/tmp/output 2>&1 || status=$?;"
+            f"status=0; ./{command} >/tmp/output 2>&1 || status=$?;"
             'cat /tmp/output; printf "\\n$status"'
         ).rpartition("\n")
         outcomes = selftests.parse(output, int(status))
         dut.save(f"{name}.log", output)
         dut.save(f"{name}.json", json.dumps(outcomes, indent=1))
+        print(f"{name}: {dict(Counter(outcomes.values()))}", flush=True)
         assert selftests.passes(outcomes), f"no subtest passed:\n{output}"
         if dut.succeeds(f"test -L {STOCK}"):
             worse = selftests.regressions(json.loads(dut.run(f"cat {STOCK}/{name}.json")), outcomes)
