@@ -98,7 +98,7 @@ in
     (tests.runsOn version).debugRuns
     // byName [
       (planted "port" "BUG on the console.*KASAN: slab-use-after-free in release_nbp")
-      (planted "bridge" "kmemleak found a leak.*br_fdb_hash_init")
+      (planted "bridge" "kmemleak found a leak.*bucket_table_alloc")
     ];
   stress = byName [ stress ];
 }

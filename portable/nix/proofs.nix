@@ -85,8 +85,7 @@ let
       run
       // {
         name = "${run.name}-repeat-${toString (index + 1)}";
-        # The sandbox ends these loops with the build.
-        prelude = if index < 5 then "" else "for _ in $(seq $(nproc)); do while :; do :; done & done";
+        prelude = if index < 5 then "" else "source ${../../verify/keep-busy.sh}";
       }
     ) 10;
 in
