@@ -24,12 +24,13 @@ let
   loader = "${libraries}/ld-linux-x86-64.so.2 --library-path ${libraries}:${libraries}/blas:${libraries}/lapack";
 
   # Started through the tree's loader and not inside the tree, since they work on the host.
+  # Without -B, root would write bytecode into the store, and no builder would accept the path.
   command =
     name: module: prelude:
     writeScript name "bin/${name}" ''
       #!${debian.busybox} sh
       ${prelude}
-      exec ${loader} ${debian.runtime}/usr/bin/python3 -I -S -X utf8 \
+      exec ${loader} ${debian.runtime}/usr/bin/python3 -B -I -S -X utf8 \
         -c 'import sys; sys.path += ["${pythonPath}", "${debian.runtime}/usr/lib/python3/dist-packages"]; import ${module}; ${module}.main()' "$@"
     '';
 in

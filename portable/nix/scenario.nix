@@ -74,7 +74,7 @@ let
     #!/bin/sh
     export PYTHONPATH=${pythonPath}
     exec setpriv --pdeathsig KILL unshare --net --pid --fork --kill-child \
-      python3 -m netproof_runner --config "$1" --output_directory "$2"
+      python3 -B -m netproof_runner --config "$1" --output_directory "$2"
   '';
 
   driver = writeScript "driver-${run.name}" "bin/nixos-test-driver" ''

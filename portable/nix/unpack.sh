@@ -38,6 +38,7 @@ echo '127.0.0.1 localhost' >etc/hosts
 
 if [ -x usr/bin/python3 ]; then
   # The store resets file times, so bytecode cannot be validated by them.
-  sh "$enter" "$out" "$NIX_BUILD_TOP" /usr/bin/python3 -m compileall -qq -j0 \
-    --invalidation-mode unchecked-hash /usr/lib/python3 /usr/lib/python3.*
+  # The pattern is for the shell inside the tree.
+  sh "$enter" "$out" "$NIX_BUILD_TOP" sh -c \
+    'python3 -m compileall -f -q -j0 --invalidation-mode unchecked-hash /usr/lib/python3 /usr/lib/python3.*'
 fi

@@ -18,10 +18,17 @@ _FORMATS = [
         r"(?P<name>.*?)\s*\[ *(?P<word>ok|fail|skip|xfail) *\]",
         r"(?P<word>pass|fail|skip|error): (?P<name>.*)",
         r"(?P<name>\S.*?) {2,}(?P<word>ok|fail)\b.*",
-        r"(?P<name>)(?P<word>ok)",
+        r"(?P<name>.*) (?P<word>works) correctly",
+        r"(?P<name>)(?:test passed )?(?P<word>ok)",
     )
 ]
-_OUTCOMES: dict[str, Outcome] = {"ok": "pass", "pass": "pass", "xfail": "pass", "skip": "skip"}
+_OUTCOMES: dict[str, Outcome] = {
+    "ok": "pass",
+    "pass": "pass",
+    "works": "pass",
+    "xfail": "pass",
+    "skip": "skip",
+}
 _RANDOM_NAMESPACE_SUFFIX = re.compile(r"\b(ns\w*)-[A-Za-z0-9]{6,8}\b")
 
 

@@ -20,6 +20,8 @@ outcomes = st.dictionaries(st.text(), st.sampled_from(["pass", "fail", "skip"]))
         ("not ok 5 tap.crash", "tap.crash", "fail"),
         ("default - gro flag           ok ", "default - gro flag", "pass"),
         ("  - aggregation              fail - got 1", "- aggregation", "fail"),
+        ("Test passed OK", "", "pass"),
+        ("UDP/IPv4 with MSG_PEEK_OFF works correctly", "UDP/IPv4 with MSG_PEEK_OFF", "pass"),
     ],
 )
 def test_formats(line, name, outcome):
