@@ -11,9 +11,11 @@ checks = Checks()
 
 # Links that portable/nix/proofs.nix asks for.
 TESTS, STOCK = "/run/selftests", "/run/stock"
-# `ip vrf exec` needs cgroups, and some scripts call `which`.
+# `ip vrf exec` needs cgroups outside /sys, which `ip netns exec` mounts anew.
+# The forwarding scripts leave their veths behind, and some scripts call `which`.
 PRELUDE = f"""
-mountpoint -q /sys/fs/cgroup || mount -t cgroup2 none /sys/fs/cgroup
+mountpoint -q /run/cgroup2 || mount --mkdir -t cgroup2 none /run/cgroup2
+for veth in /sys/class/net/veth*; do test ! -e $veth || ip link delete ${{veth##*/}}; done
 ip link set lo up
 export KSFT_MACHINE_SLOW=yes PATH=$PATH:{TESTS}/bin"""
 
