@@ -37,11 +37,14 @@ let
     lib.reverseList amendments ++ fragments
   );
   settings = lib.remove null (map (builtins.match "(CONFIG_[A-Za-z0-9_]+)=([ym])[[:space:]]*") lines);
+
+  built = pkgs.linuxManualConfig {
+    pname = "linux-netproof-${variant}";
+    inherit src version configfile;
+    extraMakeFlags = (import ../kernel).makeFlags;
+    config = lib.listToAttrs (map (pair: lib.nameValuePair (lib.head pair) (lib.last pair)) settings);
+    kernelPatches = import ./fitted-patches.nix pkgs { inherit src version; } series;
+  };
 in
-pkgs.linuxManualConfig {
-  pname = "linux-netproof-${variant}";
-  inherit src version configfile;
-  extraMakeFlags = (import ../kernel).makeFlags;
-  config = lib.listToAttrs (map (pair: lib.nameValuePair (lib.head pair) (lib.last pair)) settings);
-  kernelPatches = import ./fitted-patches.nix pkgs { inherit src version; } series;
-}
+# Where our code is in modules, the checks read struct layouts from those.
+if kernel ? modules then built.overrideAttrs { dontStrip = true; } else built

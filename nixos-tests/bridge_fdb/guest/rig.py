@@ -77,7 +77,7 @@ class Rig:
         bridge = tracing.fetch(
             "br_fdb_delete_by_port", "$arg1", lambda: self.bridges.flush(port.ifindex)
         )
-        return bridge + offset_of("net_bridge", "hash_lock")
+        return bridge + offset_of("net_bridge", "hash_lock", "bridge")
 
 
 @contextmanager

@@ -27,12 +27,12 @@ class Writes(TypedDict):
 
 
 def cache_lines(struct_name: str) -> dict[str, int]:
-    members = layout.layout_of(struct_name).members
+    members = layout.layout_of(struct_name, "bridge").members
     return {name: member.offset // layout.CACHE_LINE for name, member in members.items()}
 
 
 def entry_size() -> int:
-    return layout.layout_of("net_bridge_fdb_entry").size
+    return layout.layout_of("net_bridge_fdb_entry", "bridge").size
 
 
 def who_ages(entries: int) -> Ageing:
@@ -72,7 +72,8 @@ def timestamp_writes(member: str, packets: int) -> Writes:
         (port,) = made.add_ports(1)
         port.learn([0])
         entry = tracing.fetch("br_fdb_find_rcu", "$retval", lambda: port.learn([0]))
-        watchpoint = _watch_writes(entry + layout.offset_of("net_bridge_fdb_entry", member))
+        offset = layout.offset_of("net_bridge_fdb_entry", member, "bridge")
+        watchpoint = _watch_writes(entry + offset)
         started = time.clock_gettime(_CLOCK_MONOTONIC_COARSE)
         port.send([frames.announcement(0)] * packets)
         elapsed = time.clock_gettime(_CLOCK_MONOTONIC_COARSE) - started

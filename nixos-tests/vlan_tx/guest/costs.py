@@ -33,9 +33,9 @@ def calls_for(function: str, name: str, packets: int) -> int:
 
 def headers_built(name: str, packets: int) -> int:
     """Older releases have a second function, for a lower device that offloads tags."""
-    symbols = read("/proc/kallsyms")
+    symbols = read("/proc/kallsyms").split()
     builders = "vlan_dev_hard_header", "vlan_passthru_hard_header"
-    return sum(calls_for(each, name, packets) for each in builders if f" {each}\n" in symbols)
+    return sum(calls_for(each, name, packets) for each in builders if each in symbols)
 
 
 def per_packet() -> dict[str, float]:

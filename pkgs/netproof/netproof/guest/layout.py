@@ -1,5 +1,6 @@
 """Where the compiler put the members of a struct in the running kernel."""
 
+import os
 import re
 from functools import cache
 from typing import NamedTuple
@@ -42,14 +43,17 @@ def parse_pahole(text: str, struct: str) -> Layout:
 
 
 @cache
-def _all_structs() -> str:
+def _all_structs(module: str | None) -> str:
+    is_loaded = module is not None and os.path.exists(f"/sys/module/{module}/initstate")
+    file = output(f"modinfo --filename {module}").strip() if is_loaded else VMLINUX
     # Asked for just one, pahole 1.30 prints it and then fails.
-    return "\n" + output(f"pahole --format_path dwarf {VMLINUX}")
+    return "\n" + output(f"pahole --format_path dwarf {file}")
 
 
-def layout_of(struct: str) -> Layout:
-    return parse_pahole(_all_structs(), struct)
+def layout_of(struct: str, module: str | None = None) -> Layout:
+    """`module` has the struct on a kernel where that code is not built in."""
+    return parse_pahole(_all_structs(module), struct)
 
 
-def offset_of(struct: str, member: str) -> int:
-    return layout_of(struct).members[member].offset
+def offset_of(struct: str, member: str, module: str | None = None) -> int:
+    return layout_of(struct, module).members[member].offset

@@ -58,7 +58,7 @@ def parse_histogram(histogram: str) -> dict[tuple[str, ...], int]:
 
 
 def symbol_address(name: str) -> int:
-    symbol = re.search(rf"^(\w+) \w {name}$", read("/proc/kallsyms"), re.MULTILINE)
+    symbol = re.search(rf"^(\w+) \w {name}\s", read("/proc/kallsyms"), re.MULTILINE)
     if symbol is None:
         raise OSError(f"the kernel has no symbol {name}")
     return int(symbol[1], 16)
