@@ -40,12 +40,8 @@ def roaming_races_removal_ageing_and_dumps(nodes: Nodes) -> None:
 @checks.proof
 def learning_goes_on_during_a_flush(nodes: Nodes, patched: bool) -> None:
     dut = nodes["dut"]
-    # A guest's spinlocks are unfair, so on a busy host the learner can miss every gap of a flush.
-    for _ in range(10 if patched else 1):
-        seen = dut.call(races.flush_beside_learning, 5000 if dut.is_debug else 20_000)
-        assert seen["old_entries_left"] == 0, seen
-        if seen["learnt_between_deletions"]:
-            break
+    seen = dut.call(races.flush_beside_learning, 5000 if dut.is_debug else 20_000)
+    assert seen["old_entries_left"] == 0, seen
     assert (seen["learnt_between_deletions"] > 0) == patched, seen
     # Stock moves an entry without the lock, and so can lose one that is being deleted.
     if patched:

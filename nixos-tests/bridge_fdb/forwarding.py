@@ -44,7 +44,7 @@ def _each(numbers: range, hosts: set[str], vid: int = 0) -> dict[tuple[int, int]
 
 def _learn_roam_and_flap(nodes: Nodes, entries: int) -> None:
     _begin(nodes)
-    roamed, stayed = range(500), range(500, entries)
+    roamed, stayed = range(wire.LOSSLESS), range(wire.LOSSLESS, entries)
     flood(nodes, 0, entries)
     _assert_reach(nodes, _each(range(entries), {"flooder"}) | {(UNKNOWN, 0): FLOODED})
 

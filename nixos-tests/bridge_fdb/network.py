@@ -8,7 +8,7 @@ from .guest import rig, wire
 # The client sends the probes, and these two capture.
 WATCHERS = ("flooder", "server")
 FLOODED = set(WATCHERS)
-_FLOOD_TRIES = 5
+_FRUITLESS_FLOODS = 5
 
 
 def ensure_network(nodes: Nodes) -> None:
@@ -22,13 +22,13 @@ def ensure_network(nodes: Nodes) -> None:
 
 def flood(nodes: Nodes, first: int, count: int, vid: int = 0) -> None:
     """Have the bridge learn fresh addresses on the flooder's port."""
-    wanted = nodes["dut"].call(wire.settled_count) + count
+    learnt = [nodes["dut"].call(wire.settled_count)]
+    wanted = learnt[0] + count
     # An overloaded hub or NIC loses frames, and a host would send again too.
-    for _ in range(_FLOOD_TRIES):
+    while learnt[-1] < wanted:
+        assert learnt.count(learnt[-1]) <= _FRUITLESS_FLOODS, f"learnt {learnt}, not {wanted}"
         nodes["flooder"].call(wire.announce, first, count, vid)
-        if (learnt := nodes["dut"].call(wire.settled_count)) >= wanted:
-            return
-    raise AssertionError(f"the bridge learnt {learnt} addresses, not {wanted}")
+        learnt.append(nodes["dut"].call(wire.settled_count))
 
 
 def receivers(

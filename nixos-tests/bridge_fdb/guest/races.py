@@ -65,7 +65,12 @@ def flush_beside_learning(entries: int) -> Overlap:
         (port,) = made.add_ports(1)
         port.learn(range(entries))
         listener = fdb.listen()
-        with beside(_learner(port, entries)):
+        # A guest's spinlocks are unfair, and vCPUs that share a core hardly ever switch within
+        # a few instructions. Unwinding the stack before each hold widens the gap between two.
+        slow_locking = tracing.count_calls(
+            "_raw_spin_lock_bh", condition=tracing.own_calls(), keys="common_stacktrace"
+        )
+        with slow_locking, beside(_learner(port, entries)):
             pin(0)
             made.bridges.flush(port.ifindex)
         deleted = [each.deleted for each in fdb.heard(listener)]

@@ -16,8 +16,9 @@ NIC = "eth1"
 PORTS = {"flooder": "eth1", "client": "eth2", "server": "eth3"}
 ADDRESSES = {"client": "10.0.0.2", "server": "10.0.0.3"}
 VLANS = range(100, 1100)
-# A hub drops what its receiver cannot take.
-_FLOOD_BURST, _FLOOD_REST_SECONDS = 100, 0.002
+# A hub drops what its receiver cannot take. Its socket holds this many frames meanwhile.
+LOSSLESS = 100
+_FLOOD_REST_SECONDS = 0.002
 
 
 def set_up_bridge() -> None:
@@ -59,7 +60,7 @@ def announce(first: int, count: int, vid: int = 0) -> None:
     raw = _raw_socket()
     for number in range(first, first + count):
         raw.send(frames.announcement(number, vid))
-        if number % _FLOOD_BURST == 0:
+        if number % LOSSLESS == 0:
             time.sleep(_FLOOD_REST_SECONDS)
 
 
