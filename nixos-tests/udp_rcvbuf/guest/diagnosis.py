@@ -38,7 +38,6 @@ TOOL = [sys.executable, "-m", "netproof.udp_drops"]
 BTF = "/run/netproof-btf"
 NOBODY = 65534
 SO_ATTACH_FILTER = 26
-WIRE_TRIES = 10
 
 
 class Cure(TypedDict):
@@ -96,20 +95,6 @@ def _chat(parent: Connection) -> int:
     return received
 
 
-def _watch_a_whole_burst(
-    producer: str, burst: str, so_rcvbuf: int | None, options: list[str]
-) -> tuple[socket.socket, Outcome, Findings]:
-    """What a starved hub loses never reaches the socket, so the tool could not allow for it."""
-    for _ in range(WIRE_TRIES):
-        opened = transfer.receiver(so_rcvbuf)
-        with watching("--json", *options) as printed:
-            watched = transfer.consume(opened, producer, BURSTS[burst])
-        if watched["sent"] == watched["received"] + watched["socket_drops"]:
-            return opened, watched, json.loads(printed[0])
-        opened.close()
-    raise RuntimeError(f"the wire lost datagrams in each of {WIRE_TRIES} transfers: {watched}")
-
-
 def cure(
     producer: str, burst: str, so_rcvbuf: int | None, options: list[str], samples: int = 1
 ) -> Cure:
@@ -123,7 +108,12 @@ def cure(
 
     with places.producer_at(producer):
         with beside(_chat) as received:
-            opened, watched, findings = _watch_a_whole_burst(producer, burst, so_rcvbuf, options)
+            opened = transfer.receiver(so_rcvbuf)
+            with watching("--json", *options) as printed:
+                watched = transfer.consume(opened, producer, BURSTS[burst])
+        if watched["sent"] != watched["received"] + watched["socket_drops"]:
+            raise RuntimeError(f"the wire lost datagrams, which the tool cannot see: {watched}")
+        findings: Findings = json.loads(printed[0])
         before = [watched] if samples == 1 else transfers(so_rcvbuf)
         advice = findings["sockets"][0]["advice"]
         places.set_sysctls(advice["sysctls"])
