@@ -11,10 +11,12 @@ from netproof.harness.scenario import Checks
 INIT = "[    1.000000] Run /init as init process"
 STALL = "[   21.000000] rcu: INFO: rcu_preempt detected stalls on CPUs/tasks:"
 WARN = "[    0.500000] WARNING: CPU: 0 PID: 1 at init/main.c:1 f+0x1/0x2"
+ABORT = "qemu-system-x86_64: system/physmem.c:2671: iotlb_to_section: Assertion `a < b' failed."
+REFUSAL = "qemu-system-x86_64: -m 0: invalid RAM size"
 
 
 class ScriptedMachine:
-    """Each boot prints a console log; all but a plain INIT then hang."""
+    """Each boot prints a console log; all but a plain INIT then hang, unless QEMU ends."""
 
     name = "node"
 
@@ -29,6 +31,8 @@ class ScriptedMachine:
         return self.consoles[self.starts - 1]
 
     def connect(self):
+        if "qemu-system" in self.get_console_log():
+            raise NetproofError(f"QEMU ended, with this on the console of node: {self.consoles}")
         if self.get_console_log() != INIT:
             time.sleep(60)
 
@@ -39,16 +43,25 @@ class ScriptedMachine:
         pass
 
 
-@pytest.mark.parametrize(("console", "recorded"), [(STALL, "RCU stall"), ("silence", "timeout")])
-def test_one_stall_before_init_is_retried_and_recorded(console, recorded):
+@pytest.mark.parametrize(
+    ("console", "recorded"), [(STALL, "RCU stall"), ("silence", "timeout"), (ABORT, "QEMU ended")]
+)
+def test_one_stall_or_abort_before_init_is_retried_and_recorded(console, recorded):
     (stall,) = boot.boot(ScriptedMachine(console, INIT), 1)["stalls"]
     assert recorded in stall
 
 
 @pytest.mark.parametrize(
     ("consoles", "starts"),
-    [([STALL, STALL, INIT], 2), ([f"{INIT}\n{STALL}", INIT], 1), ([WARN, INIT], 1)],
-    ids=["second stall", "stall after init", "warning"],
+    [
+        pytest.param([STALL, STALL, INIT], 2, id="second stall"),
+        pytest.param([f"{INIT}\n{STALL}", INIT], 1, id="stall after init"),
+        pytest.param([WARN, INIT], 1, id="warning"),
+        pytest.param([ABORT, ABORT, INIT], 2, id="second abort"),
+        pytest.param([f"{INIT}\n{ABORT}", INIT], 1, id="abort after init"),
+        pytest.param([f"{WARN}\n{ABORT}", INIT], 1, id="abort after a warning"),
+        pytest.param([REFUSAL, INIT], 1, id="refused option"),
+    ],
 )
 def test_nothing_else_is_retried(consoles, starts):
     machine = ScriptedMachine(*consoles)

@@ -14,7 +14,7 @@ _CLOSED_BACKENDS = {"nic", "vde"}
 
 
 def boot(machine: Machine, seconds: float, started: float | None = None) -> Boot:
-    """Boot to the root shell. A stall before init is an emulator's, and gets one retry.
+    """Boot to the root shell. If the emulator fails before init, it gets one retry.
 
     `started` is the monotonic time of a start that is already under way.
     """
@@ -27,14 +27,22 @@ def boot(machine: Machine, seconds: float, started: float | None = None) -> Boot
             with watched([machine], f"booting {machine.name}", seconds):
                 _connect(machine)
                 machine.execute("true", timeout=None)
-        except (HangError, KernelFaultError) as error:
-            stalled = isinstance(error, HangError) or error.kind == "RCU stall"
-            if not stalled or stalls or console.reached_init(machine.get_console_log()):
+        except Exception as error:
+            if stalls or not _is_the_emulators(error, machine.get_console_log()):
                 raise
             stalls.append(str(error))
             machine.crash()
         else:
             return Boot(node=machine.name, seconds=time.monotonic() - started, stalls=stalls)
+
+
+def _is_the_emulators(error: Exception, log: str) -> bool:
+    """Only a stall or an abort of QEMU is, and only before init."""
+    if console.reached_init(log):
+        return False
+    if isinstance(error, KernelFaultError):
+        return error.kind == "RCU stall"
+    return isinstance(error, HangError) or console.qemu_aborted(log)
 
 
 def _connect(machine: Machine) -> None:

@@ -23,6 +23,8 @@ _FAULTS = {
 _KINDS = list(_FAULTS)
 _FAULT = re.compile(_STAMP + "(?:" + "|".join(f"({text})" for text in _FAULTS.values()) + ")")
 _INIT_STARTED = re.compile(_STAMP + r"Run \S+ as init process")
+# On a busy host, QEMU 10.0 can fail one in iotlb_to_section() while the kernel sizes PCI BARs.
+_QEMU_ASSERTION = re.compile(r"qemu-system-\w+: .*: Assertion .* failed")
 
 CONTEXT_LINES = 3
 TRACE_LINES = 250
@@ -45,6 +47,10 @@ def find_fault(log: str, start: int = 0) -> Fault | None:
 
 def reached_init(log: str) -> bool:
     return _INIT_STARTED.search(log) is not None
+
+
+def qemu_aborted(log: str) -> bool:
+    return _QEMU_ASSERTION.search(log) is not None
 
 
 def tail(log: str, lines: int = 60) -> str:
