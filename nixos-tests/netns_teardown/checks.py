@@ -260,9 +260,15 @@ def assert_scan(cost: scans.Cost, *, skipped: bool) -> None:
     assert ratio < 5 if skipped else ratio > 15, cost
 
 
+@cache
+def neighbour_flush(dut: Node) -> scans.Cost:
+    """The table never shrinks, so a second control would scan the first one's buckets."""
+    return dut.call(scans.neighbour_flush, 5000)
+
+
 @checks.proof
 def a_device_visits_only_its_own_neighbours(nodes: Nodes, patched: bool) -> None:
-    assert_scan(nodes["dut"].call(scans.neighbour_flush, 5000), skipped=patched)
+    assert_scan(neighbour_flush(nodes["dut"]), skipped=patched)
 
 
 @checks.proof
