@@ -2,18 +2,18 @@
 
 import ctypes
 import os
+import re
 import struct
 import time
 from typing import TypedDict
 
 from netproof.guest import layout, tracing
+from netproof.guest.system import read
 
 from . import frames
 from .rig import learnt, rig
 
 _TRACE_FLAG_SOFTIRQ = 0x10
-# Linux has no name for this clock in Python. It ticks with jiffies.
-_CLOCK_MONOTONIC_COARSE = 6
 
 
 class Ageing(TypedDict):
@@ -66,6 +66,14 @@ def _watch_writes(address: int) -> int:
     return watchpoint
 
 
+def _jiffies() -> int:
+    """The coarse clocks are no substitute: after a wake from idle, they can stand still for a tick."""
+    now = re.search(r"^jiffies: (\d+)", read("/proc/timer_list"), re.MULTILINE)
+    if now is None:
+        raise OSError("/proc/timer_list has no jiffies without CONFIG_TICK_ONESHOT")
+    return int(now[1])
+
+
 def timestamp_writes(member: str, packets: int) -> Writes:
     """Send from an address to itself, which touches both timestamps of its entry."""
     with rig() as made:
@@ -74,12 +82,9 @@ def timestamp_writes(member: str, packets: int) -> Writes:
         entry = tracing.fetch("br_fdb_find_rcu", "$retval", lambda: port.learn([0]))
         offset = layout.offset_of("net_bridge_fdb_entry", member, "bridge")
         watchpoint = _watch_writes(entry + offset)
-        started = time.clock_gettime(_CLOCK_MONOTONIC_COARSE)
+        first = _jiffies()
         port.send([frames.announcement(0)] * packets)
-        elapsed = time.clock_gettime(_CLOCK_MONOTONIC_COARSE) - started
+        last = _jiffies()
         writes = int.from_bytes(os.read(watchpoint, 8), "little")
         os.close(watchpoint)
-    # The first and the last jiffy are partly outside.
-    return Writes(
-        writes=writes, jiffies=round(elapsed / time.clock_getres(_CLOCK_MONOTONIC_COARSE)) + 1
-    )
+    return Writes(writes=writes, jiffies=last - first + 1)
