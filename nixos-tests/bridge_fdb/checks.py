@@ -11,7 +11,8 @@ from .guest import ageing, costs, counts, races, shuffle
 checks = Checks()
 
 AGEING_SECONDS = 60
-JIFFY = 0.004
+# Entries are stamped in jiffies of 4 ms, which another CPU can advance a tick late.
+STAMP_ERROR = 0.008
 # The patched kernel deletes this many entries in one hold of the lock.
 BATCH = 32
 
@@ -85,10 +86,11 @@ def expiries_gather_between_ageing_passes(nodes: Nodes, patched: bool) -> None:
     seen = nodes["dut"].call(ageing.expiry, 2000, 10, AGEING_SECONDS)
     shortest, longest = min(seen["lifetimes"]), max(seen["lifetimes"])
     assert len(seen["lifetimes"]) == 2000
-    assert shortest >= AGEING_SECONDS - JIFFY, shortest
+    assert shortest >= AGEING_SECONDS - STAMP_ERROR, shortest
     # On any kernel, a long timer can be an eighth late.
     assert longest <= AGEING_SECONDS * (1 + 1 / 8 + 1 / 64), longest
-    assert -JIFFY <= seen["silence_reported"] - AGEING_SECONDS < 0.1, seen["silence_reported"]
+    lateness = seen["silence_reported"] - AGEING_SECONDS
+    assert -STAMP_ERROR <= lateness < 0.1, lateness
     assert seen["kinds_left"] == ["external", "local", "static", "sticky"], seen["kinds_left"]
     assert 0 < seen["passes"] < 40 if patched else seen["passes"] > 300, seen["passes"]
 
