@@ -1,5 +1,6 @@
 """Which derivations of a `check` or a `verify` have passed."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -7,9 +8,13 @@ from netproof import junit
 from netproof.errors import NetproofError
 from netproof.harness import console
 from netproof.nix import Nix
+from netproof.processes import say
 
 OTHERS = "the flake's other outputs"
 NOT_RUN = "It did not run: something that it needs failed to build."
+CAUSE_LINES = 12
+# How the harness, pytest and the runner begin to report a failure.
+_FAILURE = re.compile(r"^(?:netproof: [^:\n]*: )?FAILED |^error: ", re.MULTILINE)
 
 
 def require_writable(junit_file: Path | None) -> None:
@@ -21,9 +26,17 @@ def require_writable(junit_file: Path | None) -> None:
         raise NetproofError(f"cannot write {junit_file}: {error.strerror}") from error
 
 
+def cause(log: str) -> str:
+    """Return the start of a log's first failure, or else its end."""
+    if failure := _FAILURE.search(log):
+        return "\n".join(log[failure.start() :].splitlines()[:CAUSE_LINES])
+    return console.tail(log, CAUSE_LINES)
+
+
 def gather(
     nix: Nix, names: list[str], junit_file: Path | None, *, succeeded: bool
 ) -> dict[str, bool]:
+    """Also repeats why each failed, since the logs of later builds have buried that."""
     passed = {name: succeeded or nix.has_passed(name) for name in names}
     if not succeeded and all(passed.values()):
         passed[OTHERS] = False
@@ -31,11 +44,14 @@ def gather(
     def log_of(name: str) -> str:
         if name == OTHERS:
             return "Nix failed, though every check passed."
-        return console.tail(nix.log_of(name), 2 * console.TRACE_LINES) or NOT_RUN
+        return nix.log_of(name) or NOT_RUN
 
+    logs = {name: log_of(name) for name, has_passed in passed.items() if not has_passed}
+    for name, log in logs.items():
+        say(f"{name} failed:\n{cause(log)}")
     if junit_file:
-        logs = {name: None if has_passed else log_of(name) for name, has_passed in passed.items()}
-        junit_file.write_text(junit.render("netproof", logs))
+        ends = {name: console.tail(log, 2 * console.TRACE_LINES) for name, log in logs.items()}
+        junit_file.write_text(junit.render("netproof", dict.fromkeys(passed) | ends))
     return passed
 
 

@@ -195,6 +195,15 @@ def test_junit_holds_a_failures_log_as_text(monkeypatch):
     assert suite.find("testcase[@name='demo-stock']/failure").text == "<b> & \\x1b[2J went wrong"
 
 
+@pytest.mark.parametrize(("command", "broken"), [("check", "demo-stock"), ("verify", "planted")])
+def test_the_cause_of_each_failure_is_repeated_as_text(monkeypatch, capsys, command, broken):
+    monkeypatch.setenv("BROKEN", broken)
+    assert cli.run([command]) == 1
+    errors = capsys.readouterr().err
+    assert errors.endswith(f"netproof: {broken} failed:\n<b> & \\x1b[2J went wrong\n")
+    assert errors.count(" failed:") == 1
+
+
 def test_verify_ends_with_a_table(monkeypatch, capsys):
     monkeypatch.setenv("BROKEN", "planted")
     assert cli.run(["verify", "--seed", "7", "--builders", "ssh://there"]) == 1
