@@ -67,7 +67,7 @@ def _watch_writes(address: int) -> int:
 
 
 def _jiffies() -> int:
-    """The coarse clocks are no substitute: after a wake from idle, they can stand still for a tick."""
+    """Not from a coarse clock, which can stand still for a tick after a wake from idle."""
     now = re.search(r"^jiffies: (\d+)", read("/proc/timer_list"), re.MULTILINE)
     if now is None:
         raise OSError("/proc/timer_list has no jiffies without CONFIG_TICK_ONESHOT")
