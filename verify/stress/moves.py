@@ -5,13 +5,12 @@ import random
 import socket
 import struct
 import subprocess
-import time
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 
 from netproof.guest.system import OWN_NAMESPACE, ip, network_namespace, open_tap, read, run, write
 
-from . import faults
+from . import faults, tools
 
 BRIDGES = ("br0", "br1")
 LOWERS = ("dummy0", "dummy1", "veth0", "veth1", "bond0")
@@ -26,10 +25,10 @@ table inet stress {
     }
 }
 """
-_READING_STANDARD_INPUT = "0 0x0 "
 
 
 def set_up() -> None:
+    tools.install()
     write("/proc/sys/net/ipv4/ip_forward", "1")
     write("/proc/sys/net/ipv6/conf/default/accept_dad", "0")
     options = "forward_delay 0 vlan_filtering 1 ageing_time 50"
@@ -66,19 +65,8 @@ class Worker:
 
     def batch(self, tool: str, commands: Iterable[str]) -> None:
         """Run commands, any of which may fail."""
-        script, is_unlucky = "".join(f"{each}\n" for each in commands), self.is_unlucky()
-        quiet = subprocess.DEVNULL
-        with subprocess.Popen(
-            [tool, "-force", "-batch", "-"], stdin=subprocess.PIPE, stdout=quiet, stderr=quiet
-        ) as process:
-            if is_unlucky:
-                # Or it would fail while loading its libraries.
-                while not read(f"/proc/{process.pid}/syscall").startswith(_READING_STANDARD_INPUT):
-                    if process.poll() is not None:
-                        return
-                    time.sleep(0.05)
-                faults.afflict(process.pid)
-            process.communicate(script.encode())
+        script = "".join(f"{each}\n" for each in commands)
+        tools.run_batch(tool, script, afflicted=self.is_unlucky())
 
     def some(self, tool: str, *choices: Callable[[], str]) -> None:
         self.batch(tool, [self.dice.choice(choices)() for _ in range(STEPS)])
