@@ -13,8 +13,11 @@ from netproof.processes import say
 OTHERS = "the flake's other outputs"
 NOT_RUN = "It did not run: something that it needs failed to build."
 CAUSE_LINES = 12
+# A traceback names its exception last.
+CAUSE_END_LINES = 4
 # How the harness, pytest and the runner begin to report a failure.
 _FAILURE = re.compile(r"^(?:netproof: [^:\n]*: )?FAILED |^error: ", re.MULTILINE)
+_NEXT_MESSAGE = re.compile(r"\n(?:netproof: |FAILED |error: )")
 
 
 def require_writable(junit_file: Path | None) -> None:
@@ -27,10 +30,14 @@ def require_writable(junit_file: Path | None) -> None:
 
 
 def cause(log: str) -> str:
-    """Return the start of a log's first failure, or else its end."""
-    if failure := _FAILURE.search(log):
-        return "\n".join(log[failure.start() :].splitlines()[:CAUSE_LINES])
-    return console.tail(log, CAUSE_LINES)
+    """Return both ends of a log's first failure, or else the log's end."""
+    failure = _FAILURE.search(log)
+    if failure is None:
+        return console.tail(log, CAUSE_LINES)
+    lines = _NEXT_MESSAGE.split(log[failure.start() :], maxsplit=1)[0].rstrip().splitlines()
+    if len(lines) > CAUSE_LINES:
+        lines[CAUSE_LINES - CAUSE_END_LINES : -CAUSE_END_LINES] = ["..."]
+    return "\n".join(lines)
 
 
 def gather(

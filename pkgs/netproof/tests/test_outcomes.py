@@ -23,11 +23,16 @@ def noise(dice):
         "FAILED tests/test_demo.py::test_it",
     ],
 )
-def test_the_cause_starts_at_the_first_failure(headline):
+def test_the_cause_is_both_ends_of_the_first_failure(headline):
     dice = random.Random(1)
-    for _ in range(50):
-        failure = [headline, *noise(dice), "error: failed: it_works"]
-        assert cause("\n".join(noise(dice) + failure)).splitlines() == failure[:CAUSE_LINES]
+    for frames in range(30):
+        failure = [headline, *(f"  frame {number}" for number in range(frames)), "OSError: why"]
+        after = dice.choice([[], [NOISE[0], *noise(dice)], ["error: failed: it_works"]])
+        lines = cause("\n".join(noise(dice) + failure + after)).splitlines()
+        if len(failure) <= CAUSE_LINES:
+            assert lines == failure
+        else:
+            assert lines == [*failure[:8], "...", *failure[-4:]]
 
 
 def test_without_a_headline_the_cause_is_the_logs_end():
