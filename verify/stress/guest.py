@@ -1,7 +1,9 @@
 """Runs the workers, and counts in the kernel what they achieved."""
 
+import faulthandler
 import os
 import random
+import signal
 import time
 from contextlib import ExitStack, suppress
 from multiprocessing import Process
@@ -13,6 +15,7 @@ from . import faults
 from .moves import MOVES, Worker, set_up, tear_down
 
 WORKERS_PER_CPU = 2
+MOVE_LIMIT_SECONDS = 600
 CALLS = {
     "namespace batches": "cleanup_net",
     "ports removed": "br_del_if",
@@ -32,10 +35,13 @@ EVENTS = {
 def _work(seed: str, cpu: int, deadline: float) -> None:
     """Each worker makes every move once, however slow the machine is."""
     pin(cpu)
+    # The kernel reports no task that spins preemptibly or sleeps interruptibly for ever.
+    faulthandler.register(signal.SIGALRM, chain=True)
     worker = Worker(random.Random(seed))
     has_made_all = False
     while True:
         for move in worker.dice.sample(MOVES, len(MOVES)):
+            signal.alarm(MOVE_LIMIT_SECONDS)
             # Another worker may have taken the device away, or an allocation was made to fail.
             with suppress(OSError):
                 move(worker)
@@ -66,7 +72,7 @@ def race(seed: int, seconds: float) -> dict[str, int]:
             worker.join()
         seen = {name: counter.hits for name, counter in counters.items()}
     if any(worker.exitcode for worker in workers):
-        raise RuntimeError("a worker crashed; its traceback is above")
+        raise RuntimeError("a worker crashed or got stuck; its traceback is above")
     seen["allocations failed"] = faults.disarm()
     tear_down()
     return seen

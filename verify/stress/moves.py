@@ -14,6 +14,7 @@ from . import faults, tools
 
 BRIDGES = ("br0", "br1")
 LOWERS = ("dummy0", "dummy1", "veth0", "veth1", "bond0")
+MODULES = ("dummy", "bonding")
 VLANS = range(1, 9)
 ADDRESSES = 300
 STEPS = 12
@@ -35,6 +36,9 @@ def set_up() -> None:
     ip(f"link add {bridge} up type bridge {options}" for bridge in BRIDGES)
     ip(["address add 10.0.0.1/16 dev br0", "address add fd00::1/64 dev br0"])
     run("nft", RULES)
+    run("modprobe", "--all", *MODULES)
+    # Otherwise each mention of a missing device runs modprobe twice, and little else gets done.
+    write("/proc/sys/kernel/modprobe", "\n")
 
 
 def tear_down() -> None:
@@ -219,9 +223,10 @@ def dump(worker: Worker) -> None:
 
 
 def unload_a_module(worker: Worker) -> None:
-    """Its devices go with it. Making the next one loads it again."""
-    module = worker.dice.choice(("dummy", "bonding"))
-    subprocess.run(["rmmod", module], stderr=subprocess.DEVNULL, check=False)
+    """Its devices go with it."""
+    module = worker.dice.choice(MODULES)
+    for tool in ("rmmod", "modprobe"):
+        subprocess.run([tool, module], stderr=subprocess.DEVNULL, check=False)
     make_devices(worker)
 
 
