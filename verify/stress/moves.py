@@ -13,7 +13,9 @@ from netproof.guest.system import OWN_NAMESPACE, ip, network_namespace, open_tap
 from . import faults, tools
 
 BRIDGES = ("br0", "br1")
-LOWERS = ("dummy0", "dummy1", "veth0", "veth1", "bond0")
+# With both ends of the veth on one bridge, a broadcast circles for ever and starves the workers.
+SHARED_PORTS = ("dummy0", "dummy1", "veth0", "bond0")
+LOWERS = (*SHARED_PORTS, "veth1")
 MODULES = ("dummy", "bonding")
 VLANS = range(1, 9)
 ADDRESSES = 300
@@ -61,7 +63,7 @@ class Worker:
     def port(self) -> str:
         """One of any worker's taps, or a shared device."""
         taps = [name for _, name in socket.if_nameindex() if name.startswith("tap")]
-        return self.device() if self.dice.random() < 0.3 else self.pick(taps)
+        return self.dice.choice(SHARED_PORTS) if self.dice.random() < 0.3 else self.pick(taps)
 
     def pick(self, names: list[str]) -> str:
         """Takes the same from the dice however many names there are."""
