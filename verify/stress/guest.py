@@ -4,6 +4,7 @@ import faulthandler
 import os
 import random
 import signal
+import sys
 import time
 from contextlib import ExitStack, suppress
 from multiprocessing import Process
@@ -35,6 +36,8 @@ EVENTS = {
 def _work(seed: str, cpu: int, deadline: float) -> None:
     """Each worker makes every move once, however slow the machine is."""
     pin(cpu)
+    # On the console, the kernel's messages would push a traceback out of the error.
+    sys.stderr = sys.stdout
     # The kernel reports no task that spins preemptibly or sleeps interruptibly for ever.
     faulthandler.register(signal.SIGALRM, chain=True)
     worker = Worker(random.Random(seed))
