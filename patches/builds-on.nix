@@ -1,9 +1,11 @@
 # The patches for 6.12 that each one needs in order to apply and to compile.
 {
+  "link-up/carrier-at-open" = [ "link-up/urgent-burst" ];
   "link-up/cross-namespace-link" = [ "link-up/carrier-at-open" ];
   "bridge-fdb/entries-by-port" = [ "netns-teardown/bridge-port-grace-period" ];
   "bridge-fdb/flush-batches" = [ "bridge-fdb/entries-by-port" ];
   "bridge-fdb/vlan-range" = [ "bridge-fdb/flush-batches" ];
   "bridge-fdb/dump-by-port" = [ "bridge-fdb/flush-batches" ];
+  "bridge-fdb/ageing-queue" = [ "bridge-fdb/dump-by-port" ];
   "vlan-tx/slots-in-use" = [ "netns-teardown/vlan-no-devices" ];
 }
