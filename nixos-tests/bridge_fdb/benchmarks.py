@@ -44,6 +44,8 @@ def by_table_size(nodes: Nodes) -> Iterator[Finding]:
         yield durations(
             f"{name} ageing, each second", [dut.call(ageing.cost_per_second, entries, 10)]
         )
+        expiries = dut.call(ageing.cost_beside, entries)
+        yield durations(f"{entries:,} idle entries: ageing 200 others", [expiries])
         down = dut.call(costs.port_down, entries)
         if entries == sizes[0]:
             yield durations("empty bridge: a quiet port goes down", [down["empty"]])

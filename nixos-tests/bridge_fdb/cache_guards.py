@@ -8,7 +8,7 @@ BRIDGE_FIELDS = ("dev", "options", "vlan_proto", "default_pvid", "vlgrp")
 PORT_FIELDS = ("br", "dev", "flags", "vlgrp", "state")
 TIMESTAMPS = {"updated", "used"}
 # Neither a lookup nor forwarding reads these.
-COLD_FIELDS = {"rcu", "serial"}
+COLD_FIELDS = {"rcu", "serial", "born", "age_place", "filed", "age_list", "age_node"}
 STOCK_ENTRY_BYTES = 128
 PACKETS = 5000
 

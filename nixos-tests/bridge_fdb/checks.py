@@ -82,17 +82,22 @@ def table_size(nodes: Nodes) -> int:
 
 
 @checks.proof
-def expiries_gather_between_ageing_passes(nodes: Nodes, patched: bool) -> None:
+def ageing_visits_only_what_is_due(nodes: Nodes, patched: bool) -> None:
+    few, many = (nodes["dut"].call(ageing.cost_beside, idle) for idle in (1000, table_size(nodes)))
+    assert many / few < 1.2 if patched else many / few > 3, (few, many)
+
+
+@checks.proof
+def entries_expire_as_evenly_as_they_came(nodes: Nodes, patched: bool) -> None:
     seen = nodes["dut"].call(ageing.expiry, 2000, 10, AGEING_SECONDS)
     shortest, longest = min(seen["lifetimes"]), max(seen["lifetimes"])
     assert len(seen["lifetimes"]) == 2000
     assert shortest >= AGEING_SECONDS - STAMP_ERROR, shortest
-    # On any kernel, a long timer can be an eighth late.
-    assert longest <= AGEING_SECONDS * (1 + 1 / 8 + 1 / 64), longest
+    # Stock sleeps until the first expiry, and a long timer can be an eighth late.
+    assert longest - AGEING_SECONDS <= (0.05 if patched else AGEING_SECONDS / 8), longest
     lateness = seen["silence_reported"] - AGEING_SECONDS
     assert -STAMP_ERROR <= lateness < 0.1, lateness
     assert seen["kinds_left"] == ["external", "local", "static", "sticky"], seen["kinds_left"]
-    assert 0 < seen["passes"] < 40 if patched else seen["passes"] > 300, seen["passes"]
 
 
 @checks.proof

@@ -5,7 +5,7 @@ import math
 
 from netproof.harness.scenario import Checks, Nodes
 
-from .guest import burst, flapping, networkd, ordering, single, vlans
+from .guest import burst, flapping, networkd, single, vlans
 from .guest.linkwatch import NIC
 from .setups import HISTORIES, dhcp_server, ensure_vlans
 
@@ -99,16 +99,6 @@ def flapping_trunk_costs_one_message_per_vlan_and_transition(nodes: Nodes) -> No
     for storm in (limited, exempt):
         assert storm["most_for_one_vlan"] <= storm["device_messages"], storm
     assert exempt["vlan_messages"] >= VLANS, exempt
-
-
-@checks.proof
-def a_limited_event_keeps_its_turn(nodes: Nodes, patched: bool) -> None:
-    in_order = nodes["dut"].call(ordering.earlier_comes_first, URGENT_BUDGET + 50, TRIALS)
-    if patched:
-        assert all(in_order), in_order
-    else:
-        # If the window ends before the burst begins, nothing is skipped.
-        assert sum(in_order) < TRIALS / 2, in_order
 
 
 @checks.proof

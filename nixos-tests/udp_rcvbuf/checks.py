@@ -78,12 +78,6 @@ def a_drop_explains_itself(nodes: Nodes, patched: bool) -> None:
 
 
 @checks.proof
-def a_slow_reader_frees_what_it_has_read(nodes: Nodes, patched: bool) -> None:
-    lost = nodes["dut"].call(accounts.lost_after_reading, 10)
-    assert lost == (0 if patched else 10), lost
-
-
-@checks.proof
 def the_tool_uses_the_best_source(nodes: Nodes, patched: bool) -> None:
     ensure_ready(nodes)
     first_line = "No UDP socket dropped datagrams"

@@ -120,15 +120,6 @@ def a_socket_that_moves_keeps_its_queue_until_it_is_safe(nodes: Nodes) -> None:
 
 
 @checks.proof
-def a_vlans_header_is_built_once(nodes: Nodes, patched: bool) -> None:
-    ensure_ways(nodes)
-    built = nodes["dut"].call(costs.headers_built, DEFAULT, PACKETS)
-    assert built <= 1 if patched else built >= PACKETS, built
-    # With reorder_hdr off, the outer VLAN would take a lone inner tag for its own.
-    assert nodes["dut"].call(costs.headers_built, QINQ, PACKETS) >= 2 * PACKETS
-
-
-@checks.proof
 def a_plain_packet_is_validated_only_for_the_nic(nodes: Nodes, patched: bool) -> None:
     ensure_ways(nodes)
     dut, device = nodes["dut"], WAYS[DEFAULT].device

@@ -13,12 +13,12 @@ AGEING_PASS = "br_fdb_cleanup"
 DEFAULT_AGEING_SECONDS = 300
 # Stock can start a pass this often, with HZ=250.
 STEP_SECONDS = 0.012
+_PASS_PROBES = (AGEING_PASS, tracing.Probe(AGEING_PASS, on_return=True))
 
 
 class Expiry(TypedDict):
     # From an address's last frame until its deletion was heard.
     lifetimes: list[float]
-    passes: int
     # From its creation until a watched entry was reported as silent.
     silence_reported: float
     kinds_left: list[str]
@@ -26,7 +26,7 @@ class Expiry(TypedDict):
 
 def expiry(entries: int, spread_seconds: float, ageing_seconds: float) -> Expiry:
     """Learn at a steady rate, beside an entry of each kind, and wait until all learnt ones go."""
-    with rig(ageing_seconds) as made, tracing.count_calls(AGEING_PASS) as passes:
+    with rig(ageing_seconds) as made:
         (port,) = made.add_ports(1)
         for number, kind in enumerate(fdb.KINDS, entries):
             made.bridges.add(port.ifindex, frames.address(number), kind)
@@ -53,9 +53,7 @@ def expiry(entries: int, spread_seconds: float, ageing_seconds: float) -> Expiry
                     lifetimes.append(now - last_seen.pop(entry.mac))
         left = [each for each in made.bridges.entries() if frames.number_of(each.mac) is not None]
         kinds = sorted({each.kind for each in left if each.mac != watched})
-        return Expiry(
-            lifetimes=lifetimes, passes=passes.hits, silence_reported=silence, kinds_left=kinds
-        )
+        return Expiry(lifetimes=lifetimes, silence_reported=silence, kinds_left=kinds)
 
 
 def _learn_steadily(port: Port, first: int, per_second: float, seconds: float) -> int:
@@ -68,6 +66,10 @@ def _learn_steadily(port: Port, first: int, per_second: float, seconds: float) -
     return number
 
 
+def _time_in_passes(calls: list[tracing.Call]) -> float:
+    return sum(tracing.spans(calls[: len(calls) // 2 * 2]))
+
+
 def cost_per_second(entries: int, seconds: float) -> float:
     """Return the time in ageing passes, while addresses come as fast as they expire."""
     rate = entries / DEFAULT_AGEING_SECONDS
@@ -77,8 +79,26 @@ def cost_per_second(entries: int, seconds: float) -> float:
         # Starts a pass now. The timer for the first one may be many seconds late.
         configure(f"ageing_time {DEFAULT_AGEING_SECONDS * 100}")
         number = _learn_steadily(port, number, rate, 2)
-        with tracing.record_calls(AGEING_PASS, tracing.Probe(AGEING_PASS, on_return=True)) as calls:
+        with tracing.record_calls(*_PASS_PROBES) as calls:
             _learn_steadily(port, number, rate, seconds)
         if abs(learnt() - entries) > entries / 20:
             raise RuntimeError(f"the table holds {learnt()} entries, not about {entries}")
-    return sum(tracing.spans(calls[: len(calls) // 2 * 2])) / seconds
+    return _time_in_passes(calls) / seconds
+
+
+def cost_beside(idle: int) -> float:
+    """Return the time in ageing passes while 200 entries expire, and `idle` others do not."""
+    with rig() as made:
+        (port,) = made.add_ports(1)
+        started = time.monotonic()
+        expiring = _learn_steadily(port, 0, per_second=100, seconds=2)
+        time.sleep(5)
+        port.learn(range(expiring, expiring + idle))
+        # The table grows in the background.
+        time.sleep(1)
+        with tracing.record_calls(*_PASS_PROBES) as calls:
+            configure(f"ageing_time {(time.monotonic() - started + 0.5) * 100:.0f}")
+            time.sleep(3)
+        if learnt() != idle:
+            raise RuntimeError(f"{learnt()} entries are left, not the {idle} idle ones")
+    return _time_in_passes(calls)

@@ -3,18 +3,20 @@
 import socket
 from contextlib import suppress
 from functools import partial
+from itertools import pairwise
 from typing import TypedDict
 
 from netproof.guest import tracing
 from netproof.guest.bystander import beside, keep_taking_rtnl
 from netproof.guest.rtnetlink import Event
-from netproof.guest.system import run
+from netproof.guest.system import read, run
 
 from . import vlans
 from .linkwatch import NIC, Linkwatch, dummy, set_cable
 from .listener import count_link_messages
 
 _ETH_P_EXPERIMENTAL = 0x88B5
+_REGULAR_PASS, _EARLY_PASS = "linkwatch_event", "linkwatch_early_event"
 
 
 class Count(TypedDict):
@@ -61,6 +63,11 @@ class _Trunk:
         return sum(event.ifindex in self.vlans for event in events)
 
 
+def _kinds_of_pass() -> list[str]:
+    symbols = read("/proc/kallsyms").split()
+    return [kind for kind in (_REGULAR_PASS, _EARLY_PASS) if kind in symbols]
+
+
 def seconds_to_each_vlan() -> list[float]:
     trunk = _Trunk(ends_running=True)
     trunk.watch.start_window()
@@ -89,17 +96,26 @@ def delete_vlans_in_burst() -> None:
 
 
 def timer_waits() -> Count:
-    """Count how often linkwatch put work off to the end of a window as carrier returned."""
+    """Count how often linkwatch stood still until the end of a window as carrier returned."""
     trunk = _Trunk(ends_running=True)
-    put_off = f"work == {tracing.symbol_address('linkwatch_work'):#x} && delay > 0"
-    with tracing.count_calls("queue_delayed_work_on", "work=$arg3 delay=$arg4", put_off) as waits:
+    # With only a few ticks to go, the timer and an early pass would race.
+    for_long = f"work == {tracing.symbol_address('linkwatch_work'):#x} && delay > 25"
+    put_off = tracing.Probe("queue_delayed_work_on", "work=$arg3 delay=$arg4", for_long)
+    with tracing.record_calls(put_off, *_kinds_of_pass()) as calls:
         # A window that is started within another waits for the timer.
         for _ in range(3):
             trunk.watch.start_window()
-        control = waits.hits
-        _, events = trunk.spread()
-        during = waits.hits - control
-    return Count(vlans_reported=trunk.reported(events), during_burst=during, during_control=control)
+        changed, events = trunk.spread()
+    waits = [
+        (first.time, second.time)
+        for first, second in pairwise(calls)
+        if (first.function, second.function) == (put_off.function, _REGULAR_PASS)
+    ]
+    return Count(
+        vlans_reported=trunk.reported(events),
+        during_burst=sum(changed < began < ended < events[-1].time for began, ended in waits),
+        during_control=sum(ended < changed for _, ended in waits),
+    )
 
 
 def grace_periods(*, control_has_queue: bool) -> Count:
@@ -122,15 +138,13 @@ def rtnl_turns(*, ends_running: bool) -> Turns:
     """Watch another user of RTNL during a burst."""
     trunk = _Trunk(ends_running=ends_running)
     ifindex = dummy("bystander")
-    with tracing.count_calls("linkwatch_event") as passes:
+    with tracing.record_calls(*_kinds_of_pass()) as passes:
         trunk.watch.start_window()
-        before = passes.hits
         with beside(partial(keep_taking_rtnl, ifindex)) as longest:
-            _, events = trunk.spread()
-        during = passes.hits - before
+            changed, events = trunk.spread()
     return Turns(
         vlans_reported=trunk.reported(events),
-        passes=during,
+        passes=sum(each.time > changed for each in passes),
         bystander_turns=sum(event.ifindex == ifindex for event in events),
         longest_wait=longest[0],
     )

@@ -108,9 +108,10 @@ class Fleet:
         with closing(Plumber()) as inside:
             inside.set_up(LOOPBACK, up=True)
             inside.set_up(ETH0, up=True)
-            # Both ends must be running, or the first packet is lost.
+            # Both ends and the bridge must be running, or the first packet is lost.
             inside.poll(ETH0)
             self._host.poll(port)
+            self._host.poll(bridge.ifindex)
             inside.add_address(ETH0, ipv4, 16)
             inside.add_ipv6_address(ETH0, ipv6, 64)
             inside.add_default_route(bridge.ipv4_gateway)

@@ -4,7 +4,6 @@ import os
 import re
 import socket
 import struct
-import time
 from contextlib import ExitStack
 from typing import TypedDict
 
@@ -96,18 +95,3 @@ def through_a_tiny_buffer(size: int) -> dict[str, int]:
         "bytes": sum(map(len, transfer.drain(opened))),
         "drops": transfer.drops_of(opened),
     }
-
-
-def lost_after_reading(datagrams: int) -> int:
-    """Fill a buffer, read a few slowly, and send as many."""
-    places.nest()
-    opened = transfer.receiver(host=places.LOOPBACK)
-    fill(opened, 1000, 200)
-    before = transfer.drops_of(opened)
-    if not before:
-        raise RuntimeError("the buffer did not fill")
-    for _ in range(datagrams):
-        time.sleep(0.02)
-        opened.recv(1000)
-    fill(opened, 1000, datagrams)
-    return transfer.drops_of(opened) - before

@@ -31,13 +31,6 @@ def calls_for(function: str, name: str, packets: int) -> int:
         return calls.hits
 
 
-def headers_built(name: str, packets: int) -> int:
-    """Older releases have a second function, for a lower device that offloads tags."""
-    symbols = read("/proc/kallsyms").split()
-    builders = "vlan_dev_hard_header", "vlan_passthru_hard_header"
-    return sum(calls_for(each, name, packets) for each in builders if each in symbols)
-
-
 def per_packet() -> dict[str, float]:
     """Return the time of a small send() on each way. Meant for the instruction clock."""
     pin(0)

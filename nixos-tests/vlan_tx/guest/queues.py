@@ -106,7 +106,7 @@ def send_numbered(count: int) -> None:
 
 
 def change_headers(new_source: str, new_destination: str) -> None:
-    """Send from one socket after each change that a cached header has to follow."""
+    """Send from one socket after each change that its link header has to follow."""
     way = Way("changing", 60)
     neighbour = f"neighbour replace {way.peer} dev {way.device} lladdr"
     ip([f"link add link {NIC} name {way.device} up type vlan id {way.subnet}"])
