@@ -93,6 +93,15 @@ def test_kvm_is_chosen_only_after_a_trial_boot(tmp_path, monkeypatch, device, qe
     assert accelerator.choose(str(qemu), "image", device).name == expected
 
 
+def test_a_guest_that_sees_a_hypervisor_is_refused():
+    machine = ScriptedMachine(INIT)
+    machine.execute = Mock(return_value=(0, "flags\t\t: fpu cx16 lahf_lm\n"))
+    boot.confirm_queued_spinlock(machine)
+    machine.execute = Mock(return_value=(0, "flags\t\t: fpu cx16 hypervisor lahf_lm\n"))
+    with pytest.raises(NetproofError, match="spinlocks do not queue"):
+        boot.confirm_queued_spinlock(machine)
+
+
 def test_a_patch_must_name_a_real_proof():
     checks = Checks()
 

@@ -10,7 +10,12 @@ TRIAL_SECONDS = 8
 OVERRIDE = "NETPROOF_ACCELERATOR"
 
 # Emulating the vector units of `-cpu max` is slower than doing without them.
-QEMU_OPTIONS = {"kvm": "-machine accel=kvm -cpu max", "tcg": "-machine accel=tcg -cpu qemu64"}
+# A kernel that sees the hypervisor flag swaps the queued spinlock for an unfair one, which hides
+# races. Unlike clearcpuid=, taking the flag from the CPU taints no kernel.
+QEMU_OPTIONS = {
+    "kvm": "-machine accel=kvm -cpu max,-hypervisor",
+    "tcg": "-machine accel=tcg -cpu qemu64,-hypervisor",
+}
 INSTRUCTION_CLOCK_OPTIONS = f"{QEMU_OPTIONS['tcg']} -icount shift=0,sleep=off"
 
 

@@ -70,6 +70,15 @@ def confirm_accelerator(machine: Machine, expected: str) -> None:
         raise NetproofError(f"{machine.name} runs under {actual}, not {expected}")
 
 
+def confirm_queued_spinlock(machine: Machine) -> None:
+    _, flags = machine.execute("grep -m1 ^flags /proc/cpuinfo", timeout=None)
+    if "hypervisor" in flags.split():
+        raise NetproofError(
+            f"{machine.name} sees a hypervisor, so its spinlocks do not queue as on hardware; "
+            "add ,-hypervisor to the -cpu in QEMU_OPTS"
+        )
+
+
 def confirm_isolation(machine: Machine) -> None:
     backends = set(re.findall(r"\btype=([\w-]+)", machine.send_monitor_command("info network")))
     if others := backends - _CLOSED_BACKENDS:
