@@ -44,7 +44,7 @@ def _try(options: Namespace) -> int:
     if options.only == "check":
         selection.measured = []
     if not selection.checked + selection.measured:
-        raise NetproofError("--only check leaves none of those steps")
+        raise NetproofError(f"--only {options.only} leaves none of those steps")
     base = options.on or ("stock" if options.tree or options.image else "patched")
     trial = Trial(base, options.patches, options.config, options.tree, options.image)
     return try_(

@@ -39,6 +39,19 @@ def test_a_failed_benchmark_keeps_what_it_measured(monkeypatch, capsys):
     assert results["runs"][0]["measurements"]
 
 
+def test_a_scenario_without_benchmarks_is_refused_by_name_and_otherwise_passed_over(capsys):
+    Path("bare").mkdir()
+    Path("bare/__init__.py").touch()
+    folders = MANIFEST["folders"] | {"bare": "bare"}
+    manifest = MANIFEST | {"scenarios": list(folders), "folders": folders}
+    Path("manifest").write_text(json.dumps([manifest]))
+    assert cli.run(["bench", "bare"]) == 1
+    assert "no benchmarks" in capsys.readouterr().err
+    assert cli.run(["bench", "--rounds", "1", "--out", "out"]) == 0
+    runs = json.loads(Path("out/results.json").read_text())["runs"]
+    assert [run["scenario"] for run in runs] == ["demo", "demo"]
+
+
 def test_results_are_never_overwritten(capsys):
     assert cli.run(["--out", "out"]) == 0
     first = Path("out/results.json").read_text()

@@ -29,6 +29,8 @@ def bench(
         if isinstance(scenarios, list)
         else scenarios
     )
+    if not selection.measured:
+        raise NetproofError("those scenarios have no benchmarks; use check")
     if beside and beside["version"] == manifest["version"]:
         raise NetproofError(f"stock {beside['version']} is measured anyway; leave out --beside")
     out_dir = new_folder(out_dir)

@@ -1,6 +1,6 @@
 """How a scenario declares its checks and benchmarks."""
 
-import importlib
+import importlib.util
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
@@ -133,6 +133,9 @@ def load_checks(folder: str) -> Checks:
 
 
 def load_benchmarks(folder: str) -> Benchmarks:
+    """A scenario need not have any."""
     load_scenario_package(folder)
+    if importlib.util.find_spec(f"{PACKAGE}.benchmarks") is None:
+        return Benchmarks()
     benchmarks: Benchmarks = importlib.import_module(f"{PACKAGE}.benchmarks").benchmarks
     return benchmarks
