@@ -1,7 +1,8 @@
 # Gives each patch of a series in the form that applies to a source. Builtins only.
 #
 # Stable releases take fixes that touch our lines. Which ones a source has shows
-# only when it is unpacked, so a derivation chooses. It fails unless all apply without fuzz.
+# only when it is unpacked, so a derivation chooses. It fails unless all apply without fuzz,
+# and the code that ./rests-on lists for them is as it was reviewed.
 {
   # Builds a name by running a bash script.
   runScript,
@@ -15,14 +16,16 @@ let
   parts = builtins.partition (entry: entry ? forms) series;
   ours = parts.right;
   formsOf = entry: map (form: "${form}") entry.forms;
+  argumentOf = entry: "${entry.name}=${builtins.concatStringsSep ":" (formsOf entry)}";
   numbered = builtins.genList (index: {
     entry = builtins.elemAt ours index;
     number = toString (index + 1);
   }) (builtins.length ours);
 
   fitted = runScript "netproof-series-for-${release}" ''
-    APPLY_SERIES=${../pkgs/kernel/apply-series.sh} bash ${../pkgs/kernel/fit-series.sh} ${source} "$out" \
-      ${toString (map (entry: builtins.concatStringsSep ":" (formsOf entry)) ours)}
+    export APPLY_SERIES=${../pkgs/kernel/apply-series.sh} FINGERPRINTS=${../pkgs/kernel/fingerprints.sh}
+    export C_UNITS=${../pkgs/kernel/c-units.awk} RESTS_ON=${./rests-on}
+    bash ${../pkgs/kernel/fit-series.sh} ${source} ${release} "$out" ${toString (map argumentOf ours)}
   '';
 in
 map ({ entry, number }: entry // { patch = "${fitted}/${number}.patch"; }) numbered ++ parts.wrong

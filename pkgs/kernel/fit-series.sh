@@ -1,12 +1,17 @@
 #!/usr/bin/env bash
-# Usage: fit-series.sh SOURCE OUT FORM[:FORM...]...
+# Usage: fit-series.sh SOURCE RELEASE OUT NAME=FORM[:FORM...]...
 # Copies the first form of each patch that applies to OUT/1.patch, OUT/2.patch and so on.
+# Fails if none does, or if code that a patch rests on has changed: see fingerprints.sh.
 # SOURCE is a folder or a tarball, and is left as it is.
 set -euo pipefail
 
-source_tree=$1 out=$2
-shift 2
-apply_series=${APPLY_SERIES:-$(dirname "${BASH_SOURCE[0]}")/apply-series.sh}
+source_tree=$1 release=$2 out=$3
+shift 3
+names=("${@%%=*}")
+set -- "${@#*=}"
+here=$(dirname "${BASH_SOURCE[0]}")
+apply_series=${APPLY_SERIES:-$here/apply-series.sh}
+fingerprints=${FINGERPRINTS:-$here/fingerprints.sh}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 mkdir -p "$out" "$work/tree"
@@ -40,6 +45,8 @@ for patch in "$@"; do
     fi
   done
   cat "$work/reasons" >&2
-  echo "netproof has no form of patch $((number + 1)) for this source. Its docs/versions.md lists the releases that it was tried on." >&2
+  echo "netproof has no form of ${names[number]} for this source. Its docs/versions.md lists the releases that it was tried on." >&2
   exit 1
 done
+
+bash "$fingerprints" "$source_tree" "$release" "${names[@]}" >/dev/null

@@ -146,6 +146,7 @@ in
 {
   inherit
     source
+    fit
     images
     kernelOf
     withSource

@@ -27,6 +27,8 @@ in
   '';
 
   series = check "series" {
+    # The kernels of the locked source are built without it, so that a new review compiles nothing.
+    fitted = map (entry: entry.patch) (kernels.fit series);
     selections = [
       (kernels.seriesApplies "all-areas" series)
     ]

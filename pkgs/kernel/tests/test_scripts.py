@@ -88,7 +88,8 @@ def fit(folder, lines, *patches, packed=False):
         (folder / name).write_text(text)
     given = shutil.make_archive(source, "gztar", folder, "linux") if packed else source
     lists = [":".join(str(folder / name) for name in forms.split()) for forms in patches]
-    result = run("fit-series.sh", given, folder / "out", *lists)
+    named = [f"area/ours={forms}" for forms in lists]
+    result = run("fit-series.sh", given, "6.12.1", folder / "out", *named)
     assert (source / "file").read_text().split() == list(lines)
     names = {text: name for name, text in texts.items()}
     return result, [names[file.read_text()] for file in sorted((folder / "out").iterdir())]
@@ -113,6 +114,7 @@ def test_a_patch_with_no_form_for_the_source_fails_with_each_reason(tmp_path):
     assert result.returncode == 1
     assert "new does not apply" in result.stderr
     assert "old does not apply" in result.stderr
+    assert "no form of area/ours" in result.stderr
 
 
 def test_a_tree_is_unpacked_patched_and_configured_but_never_overwritten(tmp_path, monkeypatch):
