@@ -109,8 +109,7 @@ judge_entry() {
 
 end_entry() {
   ((${#entry[@]} > 0)) || return 0
-  [[ -n ${entry[files]:-} && -n ${entry[why]:-} ]] &&
-    [[ -v entry[function] || (-v entry[what] && -v entry[matches]) ]] ||
+  [[ -v entry[files] && -v entry[why] && (-v entry[function] || (-v entry[what] && -v entry[matches])) ]] ||
     die "patches/rests-on:$number: the entry that ends here needs files, why, and either function or what and matches"
   judge_entry
   rewritten+=("${reviews[@]/#/reviewed  }")
