@@ -1,7 +1,13 @@
 # The patches for 6.12 that each one needs in order to apply and to compile.
 {
+  "link-up/noqueue-carrier-loss" = [ "common/listener-backlog" ];
+  "link-up/urgent-burst" = [ "common/listener-backlog" ];
   "link-up/carrier-at-open" = [ "link-up/urgent-burst" ];
   "link-up/cross-namespace-link" = [ "link-up/carrier-at-open" ];
+  "netns-teardown/ipv6-routes-by-device" = [ "common/listener-backlog" ];
+  "netns-teardown/nsid-batch" = [ "common/listener-backlog" ];
+  "netns-teardown/bridge-port-grace-period" = [ "common/listener-backlog" ];
+  "netns-teardown/vlan-no-devices" = [ "common/listener-backlog" ];
   "bridge-fdb/entries-by-port" = [ "netns-teardown/bridge-port-grace-period" ];
   "bridge-fdb/flush-batches" = [ "bridge-fdb/entries-by-port" ];
   "bridge-fdb/vlan-range" = [ "bridge-fdb/flush-batches" ];

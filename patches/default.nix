@@ -24,15 +24,15 @@ let
     };
   };
 
-  # An area is a folder of patches. Each lists the areas whose code it builds on.
+  # An area is a folder of patches. Each lists the folders whose code it builds on.
   needs = {
-    link-up = [ ];
-    netns-teardown = [ ];
+    link-up = [ "common" ];
+    netns-teardown = [ "common" ];
     bridge-fdb = [ "netns-teardown" ];
     vlan-tx = [ "netns-teardown" ];
     udp-rcvbuf = [ ];
   };
-  withNeeds = concatMap (area: [ area ] ++ withNeeds needs.${area});
+  withNeeds = concatMap (area: [ area ] ++ withNeeds (needs.${area} or [ ]));
 
   # The patches of the default version that each one cannot apply or compile without.
   buildsOn = import ./builds-on.nix;
