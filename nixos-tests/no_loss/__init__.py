@@ -1,0 +1,1 @@
+"""Whatever the stock kernel delivers, the patched one delivers."""

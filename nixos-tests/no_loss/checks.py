@@ -1,0 +1,292 @@
+"""Guards only: each holds on the stock kernel, and judges by what a user can see."""
+
+from collections.abc import Callable, Iterator, Mapping
+from itertools import product
+from statistics import median
+
+from netproof.harness.node import Node
+from netproof.harness.scenario import Checks, Nodes, require
+
+from .guest import (
+    ageing,
+    bond,
+    bursts,
+    dnat,
+    dumps,
+    masquerade,
+    multicast,
+    spanning_tree,
+    tags,
+    teardown,
+    twin,
+    udp,
+    vlan_removal,
+)
+from .guest.trunk import AT_ONCE
+
+checks = Checks()
+
+SEEDS = checks.size("seeds", 1)
+# At most 5: a trunk has 4,094 VLANs and a bridge 1,023 ports.
+SCALE = checks.size("scale", 1)
+
+# Stock learns a frame that is past the filter when its VLAN's flush starts, and at times the next.
+IN_FLIGHT = vlan_removal.RANGE + 1
+
+
+def seeds() -> Iterator[int]:
+    for seed in range(1, SEEDS.value + 1):
+        print(f"seed {seed}", flush=True)
+        yield seed
+
+
+def sized(dut: Node, usual: int, debug: int | None = None) -> int:
+    return SCALE.value * (debug if debug and dut.is_debug else usual)
+
+
+def vlan_count(dut: Node) -> int:
+    return sized(dut, 800, debug=400)
+
+
+def require_of_each[Case, Seen](
+    cases: Mapping[Case, Seen], holds: Callable[[Seen], bool], wanted: str
+) -> None:
+    """Log every case, and name all that fail."""
+    assert cases, "there is no case"
+    print(*(f"  {case}: {seen}" for case, seen in cases.items()), sep="\n", flush=True)
+    failed = [f"{case}: {seen}" for case, seen in cases.items() if not holds(seen)]
+    require(not failed, "\n".join([f"wanted {wanted}, but saw", *failed]))
+
+
+def require_whole_listings[Case](listings: Mapping[Case, dumps.Listing]) -> None:
+    assert all(each["pauses"] >= 2 for each in listings.values()), listings
+    require_of_each(
+        listings, lambda each: not each["missing"] + each["invented"], "none missing or invented"
+    )
+
+
+def require_fed_listeners(seen: Mapping[str, bursts.Burst], vlans: int) -> None:
+    followed = {name: burst["followed"] for name, burst in seen.items()}
+    require(set(followed.values()) == {vlans}, f"of {vlans} VLANs, these followed: {followed}")
+    require_of_each(
+        {(name, who): share for name in seen for who, share in seen[name]["listeners"].items()},
+        lambda share: (
+            0 <= share["missed"] <= share["stock_misses"]
+            and (share["stock_misses"] > 0 or not share["overruns"])
+        ),
+        f"no more of {vlans} VLANs missed than on stock",
+    )
+
+
+@checks.guard
+def a_dump_that_pauses_lists_every_address(nodes: Nodes) -> None:
+    dut = nodes["dut"]
+    for seed in seeds():
+        require_whole_listings(dut.call(dumps.with_pauses, sized(dut, 1500), seed))
+
+
+@checks.guard
+def a_dump_beside_a_loop_lists_the_addresses_that_stay(nodes: Nodes) -> None:
+    dut = nodes["dut"]
+    for seed in seeds():
+        talked, listings = dut.call(dumps.beside_a_loop, sized(dut, 1500), 6, seed)
+        assert talked, "no address flapped"
+        require_whole_listings(dict(enumerate(listings)))
+
+
+@checks.guard
+def a_sniffer_sees_the_tags_that_reorder_hdr_asks_for(nodes: Nodes) -> None:
+    dut = nodes["dut"]
+    for seed in seeds():
+        require_of_each(
+            dict(enumerate(dut.call(tags.toggle, sized(dut, 6), seed))),
+            lambda each: each["sniffed"] == each["on_the_wire"] == each["sent"],
+            "every frame right in both places",
+        )
+
+
+@checks.guard
+def bridged_dnat_leaves_through_the_bridge_device(nodes: Nodes) -> None:
+    count = dnat.DATAGRAMS
+    wanted = dnat.Translated(delivered=list(range(count)), through_the_bridge=count)
+    require_of_each(nodes["dut"].call(dnat.translate), lambda seen: seen == wanted, str(wanted))
+
+
+@checks.guard
+def masqueraded_connections_go_with_their_uplink(nodes: Nodes) -> None:
+    dut = nodes["dut"]
+    flows = sized(dut, 10)
+    for seed in seeds():
+        seen = dut.call(masquerade.remove_uplinks, flows, seed)
+        assert set(seen["before"].values()) == {2 * flows}, (seen, 2 * flows)
+        wanted = {fate: 2 * flows * (fate in masquerade.SURVIVORS) for fate in seen["before"]}
+        require(seen["after"] == wanted, f"wanted {wanted}, but saw {seen['after']}")
+
+
+# From here on a reader's pace matters, or the kernel's timers take minutes.
+checks.use_instruction_clock("dut")
+
+
+@checks.guard
+def hosts_are_reachable_after_their_vlan_is_deleted(nodes: Nodes) -> None:
+    dut = nodes["dut"]
+    hosts = sized(dut, 3000, debug=500)
+    removals: tuple[vlan_removal.Removal, ...] = ("single", "range", "pvid")
+    for seed in seeds():
+        tries = {
+            removal: [
+                dut.call(vlan_removal.remove_under_traffic, removal, hosts, 3 * seed + attempt)
+                for attempt in range(3)
+            ]
+            for removal in removals
+        }
+        for each in (each for outcomes in tries.values() for each in outcomes):
+            assert each["learnt"] >= hosts and each["talked"], (each, hosts)
+        # The median, as stock has a narrow window too, which a switch of vCPUs can widen.
+        require_of_each(
+            tries,
+            lambda outcomes: (
+                median(max(each["stale"], each["unreachable"]) for each in outcomes) <= IN_FLIGHT
+                and not any(each["bystanders_lost"] for each in outcomes)
+            ),
+            f"at most {IN_FLIGHT} hosts stale or unreachable, and no bystander lost",
+        )
+
+
+@checks.guard
+def listeners_hear_every_address_expire(nodes: Nodes) -> None:
+    dut = nodes["dut"]
+    hosts = sized(dut, 1500)
+    for seed in seeds():
+        seen = dut.call(ageing.expire_steadily, hosts, seed)
+        assert seen["learnt"] == hosts, (seen, hosts)
+        require(not seen["left"], f"{seen['left']} of {hosts} addresses never expired")
+        require_of_each(
+            seen["listeners"],
+            lambda tally: not tally["missed"] + tally["overruns"],
+            f"all of {hosts} deletions heard",
+        )
+
+
+@checks.guard
+def each_kind_of_entry_ages_as_it_should(nodes: Nodes) -> None:
+    dut = nodes["dut"]
+    for seed, change in product(seeds(), ("kept", "shortened", "lengthened")):
+        observed = dut.call(ageing.age_each_kind, change, sized(dut, 8), seed)
+        for what, (seen, wanted) in observed.items():
+            require(seen == wanted, f"seed {seed}, time {change}, {what}: {seen}, not {wanted}")
+
+
+@checks.guard
+def link_listeners_hear_a_burst(nodes: Nodes) -> None:
+    dut = nodes["dut"]
+    vlans = vlan_count(dut)
+    for seed in seeds():
+        require_fed_listeners(dut.call(bursts.link_listeners, vlans, seed), vlans)
+
+
+@checks.guard
+def ipv6_listeners_hear_a_burst(nodes: Nodes) -> None:
+    dut = nodes["dut"]
+    vlans = vlan_count(dut)
+    for seed in seeds():
+        seen = {
+            name: dut.call(bursts.ipv6_listener, vlans, seed, routes=routes)
+            for name, routes in (("addresses", False), ("addresses and routes", True))
+        }
+        require_fed_listeners(seen, vlans)
+
+
+@checks.guard
+def a_slow_listener_follows_a_flapping_twin_veth(nodes: Nodes) -> None:
+    dut = nodes["dut"]
+    for seed in seeds():
+        changes = sized(dut, 300) + seed % 2
+        seen = dut.call(twin.flap, changes, seed)
+        assert seen["carrier_changes"] >= changes, (seen, changes)
+        last, wanted = seen["heard"][-1:], [changes % 2 == 1]
+        require(
+            not seen["overruns"] and last == wanted,
+            f"wanted no overrun and running {wanted} last, but saw {seen['overruns']} and {last}",
+        )
+
+
+@checks.guard
+def a_bond_fails_over_during_a_burst(nodes: Nodes) -> None:
+    dut = nodes["dut"]
+    vlans = vlan_count(dut)
+    frames, links = 2 * bond.FRAMES_PER_MIIMON, 2 * AT_ONCE
+    seen = {f"seed {seed}": dut.call(bond.fail_over, vlans, seed) for seed in seeds()}
+    for each in seen.values():
+        assert (each["on_active_before"], each["followed"]) == (bond.FRAMES_PER_MIIMON, vlans), each
+    # On stock too, the bond waits for RTNL until the pass in which it noticed is over.
+    require_of_each(
+        seen,
+        lambda each: (
+            (each["frames_lost"] <= frames or each["vlans_first"] <= links)
+            and not each["lost_later"]
+        ),
+        f"a failover within {frames} frames or {links} VLANs, and no loss after it",
+    )
+
+
+@checks.guard
+def a_udp_reader_gets_all_that_stock_has_room_for(nodes: Nodes) -> None:
+    dut = nodes["dut"]
+    for seed in seeds():
+        seen = {
+            f"{size} bytes": dut.call(udp.transfer, size, sized(dut, 150), seed)
+            for size in (64, 1000, 4000)
+        }
+        assert all(each["fills"] for each in seen.values()), seen
+        require_of_each(
+            seen, lambda each: each["in_order"] and not each["lost"], "all datagrams, in order"
+        )
+
+
+@checks.guard
+def multicast_follows_a_member_whose_port_leaves(nodes: Nodes) -> None:
+    snoopings: tuple[multicast.Snooping, ...] = ("off", "bridge", "vlan")
+    departures: tuple[multicast.Departure, ...] = ("down", "carrier", "released")
+    count = multicast.DATAGRAMS
+    for seed in seeds():
+        seen = {}
+        for turn, (snooping, querier) in enumerate(product(snoopings, (False, True))):
+            is_pruned = querier and snooping != "off"
+            for departure in departures if is_pruned else [departures[(seed + turn) % 3]]:
+                case = f"snooping {snooping}, querier {querier}, {departure}"
+                seen[case] = each = nodes["dut"].call(
+                    multicast.fail_over, snooping, departure, seed, querier=querier
+                )
+                assert each["flooded"] == (0 if is_pruned else count), (case, each)
+        require_of_each(
+            seen, lambda each: each["before"] == each["after"] == count, f"{count} datagrams"
+        )
+
+
+@checks.guard
+def bridges_go_on_over_their_spare_link(nodes: Nodes) -> None:
+    modes: tuple[spanning_tree.Stp, ...] = ("on", "off", "stopped")
+    once_each = list(range(spanning_tree.FRAMES))
+    wanted = spanning_tree.Paths(before=once_each, after=once_each, running_without_ports=[False])
+    require_of_each(
+        {f"STP {stp}": nodes["dut"].call(spanning_tree.lose_a_link, stp) for stp in modes},
+        lambda seen: seen == wanted,
+        str(wanted),
+    )
+
+
+# Last, because the harness ends the run at the complaint that this looks for.
+@checks.guard
+def containers_stop_with_a_quiet_log(nodes: Nodes) -> None:
+    dut = nodes["dut"]
+    count = sized(dut, 128, debug=48)
+    # Ten seconds is the default, which only a batch of thousands outlasts.
+    patience = 10 if dut.is_debug else SCALE.value
+    for seed in seeds():
+        seen = dut.call(teardown.stop_containers, count, patience, seed)
+        everyone = sorted(seen["stopped"] + seen["survivors"])
+        assert all(each == everyone for each in seen["before"].values()), seen["before"]
+        require(not seen["log"], f"the kernel complained: {seen['log']}")
+        require(seen["heard"] == seen["stopped"], f"heard {seen['heard']} of {seen['stopped']}")
+        require_of_each(seen["after"], seen["survivors"].__eq__, str(seen["survivors"]))

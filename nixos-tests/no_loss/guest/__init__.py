@@ -1,0 +1,1 @@
+"""Workloads. Each runs in a namespace of its own, and returns what a user saw."""

@@ -1,0 +1,53 @@
+"""A trunk with many VLANs, whose carrier makes a burst of link events."""
+
+import time
+
+from netproof.guest.rtnetlink import Links, Listener
+from netproof.guest.system import ip
+
+from .stage import QUIET_SECONDS, wait_until
+from .taps import Tap
+
+# Stock's pace after a quiet second.
+AT_ONCE, EACH_SECOND = 200, 100
+_FIRST_VLAN = 1000
+
+
+class Trunk:
+    def __init__(self, vlans: int) -> None:
+        self.links = Links()
+        self.vlans = range(_FIRST_VLAN, _FIRST_VLAN + vlans)
+        self.has_carrier = False
+        self._tap = Tap("trunk")
+        self.links.set_carrier(self._tap.ifindex, on=False)
+        self.links.set_up(self._tap.ifindex, up=True)
+        ip(
+            f"link add v{vid} index {ifindex} link trunk up type vlan id {vid}"
+            for vid, ifindex in enumerate(self.vlans, 1)
+        )
+        for ifindex in (self._tap.ifindex, *self.vlans):
+            self.links.poll(ifindex)
+        self._witness = Listener()
+        self._followed: set[int] = set()
+        time.sleep(QUIET_SECONDS)
+
+    def flip(self) -> None:
+        self._witness.forget()
+        self._followed.clear()
+        self.has_carrier = not self.has_carrier
+        self.links.set_carrier(self._tap.ifindex, on=self.has_carrier)
+
+    def followed(self) -> int:
+        """How many VLANs have been announced in the trunk's present state."""
+        self._witness.drain()
+        self._followed.update(
+            event.ifindex
+            for event in self._witness.events
+            if event.ifindex in self.vlans and event.running == self.has_carrier
+        )
+        self._witness.events.clear()
+        return len(self._followed)
+
+    def wait(self) -> None:
+        wait_until(lambda: self.followed() == len(self.vlans))
+        time.sleep(QUIET_SECONDS)
