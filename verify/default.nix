@@ -19,6 +19,17 @@ let
     request.sizes = builtins.fromJSON (if sizes == "" then "{}" else sizes);
   } "stress" ./stress "debug" variants.debug;
 
+  longNoLoss =
+    variant: sizes:
+    describeWith {
+      name = "no-loss-long-${variant}";
+      request = { inherit sizes; };
+    } "no-loss" (tests.folderOf "no-loss") variant variants.${variant};
+  large = {
+    seeds = 4;
+    scale = 3;
+  };
+
   planted =
     step: report:
     describeWith
@@ -101,6 +112,14 @@ in
       (planted "bridge" "kmemleak found a leak.*bucket_table_alloc")
     ];
   stress = byName [ stress ];
+  no-loss = byName [
+    (longNoLoss "stock" large)
+    (longNoLoss "patched" large)
+    (longNoLoss "debug" {
+      seeds = 2;
+      scale = 2;
+    })
+  ];
 }
 // ifDefault {
   ablation = byName (map without variants.patched.series);
