@@ -57,6 +57,8 @@ def remove_under_traffic(removal: Removal, hosts: int, seed: int) -> Outcome:
 
     left = list(parse_entries(bridge.dump(old)))
     stale = {entry.host for entry in left if entry.vid in vids}
+    # A kernel that stops learning first floods the talker's frames, which fills the tap's queue.
+    new.received()
     unreachable = 0
     for host in stale.union(chance.sample(range(len(hellos)), _SAMPLE)):
         caller.send([frames.note(_CALLER, frames.mac(host), str(host), vid_of[host])])
