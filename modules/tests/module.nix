@@ -138,6 +138,7 @@ in
         netproof.areas = [ "vlan-tx" ];
       }))
       [
+        "common"
         "netns-teardown"
         "vlan-tx"
       ];

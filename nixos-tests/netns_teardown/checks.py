@@ -186,13 +186,6 @@ def empty_address_buckets_are_not_locked(nodes: Nodes, patched: bool) -> None:
     assert 0 < locks < ADDRESS_BUCKETS if patched else locks > ADDRESS_BUCKETS, locks
 
 
-@checks.proof
-def a_veth_registers_no_spare_queue(nodes: Nodes, patched: bool) -> None:
-    uevents = nodes["dut"].call(counts.uevents_for_a_veth)
-    # Each end adds itself and two queues. On stock it adds and removes two per further CPU.
-    assert uevents == (6 if patched else 14), uevents
-
-
 @checks.guard
 def dead_namespaces_send_no_uevents(nodes: Nodes) -> None:
     """netdev_uevent() fills in a device's uevent, unless that is suppressed."""

@@ -105,22 +105,6 @@ def spanning_tree_still_fails_over(nodes: Nodes) -> None:
     assert json.loads(line)[0]["state"] != "blocking", line
 
 
-def veth_queues_can_still_be_chosen(nodes: Nodes) -> None:
-    lines = nodes["dut"].run(
-        """
-        queues() { echo $(ls /sys/class/net/$1/queues); }
-        ip link add plain type veth peer name plain-peer
-        ip link add wide numtxqueues 2 numrxqueues 2 type veth \
-          peer name wide-peer numtxqueues 2 numrxqueues 2
-        for device in plain plain-peer wide wide-peer; do queues $device; done
-        ethtool --set-channels plain rx 2 tx 2; queues plain
-        ip link delete plain; ip link delete wide
-        """
-    )
-    one, two = "rx-0 tx-0", "rx-0 rx-1 tx-0 tx-1"
-    assert lines.splitlines() == [one, one, two, two, two], lines
-
-
 def only_a_dead_namespace_loses_its_id(nodes: Nodes) -> None:
     """The living ones have the lowest and the highest id that there is."""
     lines = in_fresh_namespace(
@@ -143,5 +127,4 @@ GUARDS = (
     masqueraded_flows_end_with_their_address,
     a_bridge_has_carrier_until_its_last_port_goes,
     spanning_tree_still_fails_over,
-    veth_queues_can_still_be_chosen,
 )

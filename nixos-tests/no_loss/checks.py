@@ -1,4 +1,4 @@
-"""Guards only: each holds on the stock kernel, and judges by what a user can see."""
+"""Each guard holds on the stock kernel too, and judges by what a user can see."""
 
 from collections.abc import Callable, Iterator, Mapping
 from itertools import product
@@ -9,10 +9,12 @@ from netproof.harness.scenario import Checks, Nodes, require
 
 from .guest import (
     ageing,
+    batches,
     bond,
     bursts,
     dnat,
     dumps,
+    echoes,
     masquerade,
     multicast,
     spanning_tree,
@@ -22,7 +24,7 @@ from .guest import (
     udp,
     vlan_removal,
 )
-from .guest.trunk import AT_ONCE
+from .guest.trunk import AT_ONCE, EACH_SECOND
 
 checks = Checks()
 
@@ -195,6 +197,49 @@ def ipv6_listeners_hear_a_burst(nodes: Nodes) -> None:
             for name, routes in (("addresses", False), ("addresses and routes", True))
         }
         require_fed_listeners(seen, vlans)
+
+
+@checks.guard
+def what_follows_a_burst_keeps_stocks_pace(nodes: Nodes) -> None:
+    dut = nodes["dut"]
+    vlans = 400 if dut.is_debug else 700
+    each_vlan = {
+        echoes.addresses_beside_a_daemon_that_asks: 1,
+        echoes.mld_reports: 2,
+        echoes.ports_that_start_to_forward: 1,
+    }
+    for workload, each in each_vlan.items():
+        seen = dut.call(workload, vlans)
+        print(f"  {workload.__name__}: {seen}", flush=True)
+        # A second of stock's can hold its first step and the next two.
+        most = each * (AT_ONCE + 2 * EACH_SECOND)
+        require(
+            seen["total"] >= vlans and seen["busiest_second"] <= most,
+            f"{workload.__name__}: wanted {vlans} or more, at most {most} a second, but saw {seen}",
+        )
+
+
+@checks.guard
+def a_listener_that_stocks_slowness_feeds_is_fed(nodes: Nodes) -> None:
+    dut = nodes["dut"]
+    seen = {
+        f"a VLAN range, other hosts on {where}": dut.call(
+            batches.delete_a_vlan_range, 300, 20_000, on_the_trunk=where == "the trunk"
+        )
+        for where in ("the trunk", "another port")
+    }
+    # Later kernels are fast here themselves.
+    if dut.linux == (6, 12):
+        seen["carrier loss"] = dut.call(batches.lose_carrier_with_slow_grace_periods, 150)
+        if not dut.is_debug:
+            seen["namespace ids"] = dut.call(batches.end_namespaces_with_ids, 400)
+    require_of_each(seen, lambda tally: not tally["missed"] and not tally["overruns"], "all heard")
+
+
+@checks.proof
+def a_slow_listener_hears_every_deletion(nodes: Nodes, patched: bool) -> None:
+    seen = nodes["dut"].call(batches.delete_devices, 400)
+    assert seen == {"missed": 0, "overruns": 0} if patched else seen["missed"] > 0, seen
 
 
 @checks.guard

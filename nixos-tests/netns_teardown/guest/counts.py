@@ -3,7 +3,7 @@
 import os
 from typing import TypedDict
 
-from netproof.guest import netlink, tracing
+from netproof.guest import tracing
 from netproof.guest.rtnetlink import Links
 from netproof.guest.system import ip
 
@@ -11,7 +11,6 @@ from .containers import Fleet, Kind
 from .plumbing import LOOPBACK
 from .reaper import let_settle, reaping
 
-NETLINK_KOBJECT_UEVENT = 15
 # The worker that runs cleanup_net() is unbound, and those are named kworker/uN.
 BY_CLEANUP = 'comm ~ "kworker/u*"'
 REMOVAL = "netdev_unregister_kobject"
@@ -70,10 +69,3 @@ def locks_to_close_loopback() -> int:
             links.set_up(LOOPBACK, up=False)
             tries.append(locks.hits)
     return min(tries)
-
-
-def uevents_for_a_veth() -> int:
-    os.unshare(os.CLONE_NEWNET)
-    with netlink.subscribe(NETLINK_KOBJECT_UEVENT, 1) as listener:
-        ip(["link add pair type veth"])
-        return sum(b"/devices/virtual/net/" in uevent for uevent in netlink.unread(listener))

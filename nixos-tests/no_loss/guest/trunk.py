@@ -18,14 +18,14 @@ class Trunk:
         self.links = Links()
         self.vlans = range(_FIRST_VLAN, _FIRST_VLAN + vlans)
         self.has_carrier = False
-        self._tap = Tap("trunk")
-        self.links.set_carrier(self._tap.ifindex, on=False)
-        self.links.set_up(self._tap.ifindex, up=True)
+        self.tap = Tap("trunk")
+        self.links.set_carrier(self.tap.ifindex, on=False)
+        self.links.set_up(self.tap.ifindex, up=True)
         ip(
             f"link add v{vid} index {ifindex} link trunk up type vlan id {vid}"
             for vid, ifindex in enumerate(self.vlans, 1)
         )
-        for ifindex in (self._tap.ifindex, *self.vlans):
+        for ifindex in (self.tap.ifindex, *self.vlans):
             self.links.poll(ifindex)
         self._witness = Listener()
         self._followed: set[int] = set()
@@ -35,7 +35,7 @@ class Trunk:
         self._witness.forget()
         self._followed.clear()
         self.has_carrier = not self.has_carrier
-        self.links.set_carrier(self._tap.ifindex, on=self.has_carrier)
+        self.links.set_carrier(self.tap.ifindex, on=self.has_carrier)
 
     def followed(self) -> int:
         """How many VLANs have been announced in the trunk's present state."""

@@ -1,0 +1,96 @@
+"""One request that makes hundreds of messages, and a slow listener. For the instruction clock.
+
+Stock spaces these messages only by being slow, which a faster kernel has to make up for.
+"""
+
+import os
+import socket
+import time
+from collections.abc import Callable
+from functools import partial
+
+from netproof.guest import netlink
+from netproof.guest.rtnetlink import RTM_DELLINK, RTM_NEWLINK, RTMGRP_LINK, Links
+from netproof.guest.system import OWN_NAMESPACE, ip, network_namespace
+
+from . import frames
+from .bridge import NO_AGEING, RTM_DELNEIGH, RTMGRP_NEIGH, Bridge
+from .listeners import Habit, Tally, audience
+from .stage import QUIET_SECONDS, isolate, setting
+from .trunk import Trunk
+
+RTM_DELNSID, RTMGRP_NSID = 89, 1 << 27
+_GROUP = 18
+
+
+def _hear(habit: Habit, kind: int, wanted: int, action: Callable[[], object]) -> Tally:
+    time.sleep(QUIET_SECONDS)
+    with audience({"slow": habit}, seed=0) as heard:
+        action()
+        time.sleep(QUIET_SECONDS)
+    messages, overruns = heard["slow"]
+    count = sum(each == kind for data in messages for each, _ in netlink.split_messages(data))
+    return Tally(missed=wanted - count, overruns=overruns)
+
+
+def delete_devices(count: int) -> Tally:
+    isolate()
+    ip(f"link add d{number} group {_GROUP} type dummy" for number in range(count))
+    habit = Habit(RTMGRP_LINK, batch=1, rest=0.0008)
+    return _hear(habit, RTM_DELLINK, count, partial(Links().delete_group, _GROUP))
+
+
+def delete_a_vlan_range(vlans: int, bystanders: int, *, on_the_trunk: bool) -> Tally:
+    """Each VLAN has two hosts. Stock walks the bystanders once for each VLAN."""
+    isolate()
+    bridge, vids = Bridge(2, f"vlan_filtering 1 mcast_snooping 0 {NO_AGEING}"), range(2, 2 + vlans)
+    trunk, other = bridge.ports
+    bridge.add_vlans(trunk, vids)
+    trunk.send(frames.hello(host, vid) for vid in vids for host in (0, 1))
+    (trunk if on_the_trunk else other).send(map(frames.hello, range(bystanders)))
+    habit = Habit(RTMGRP_NEIGH, rest=0.005)
+    # The port's own address goes from each VLAN too.
+    return _hear(habit, RTM_DELNEIGH, 3 * vlans, partial(bridge.delete_vlans, trunk, vids))
+
+
+def lose_carrier_with_slow_grace_periods(vlans: int) -> Tally:
+    """As on PREEMPT_RT, where stock 6.12 takes milliseconds for each VLAN."""
+    isolate()
+    trunk = Trunk(vlans)
+    trunk.flip()
+    trunk.wait()
+
+    def lose_carrier() -> None:
+        trunk.flip()
+        trunk.wait()
+
+    with setting("/sys/kernel/rcu_normal", 1):
+        return _hear(Habit(RTMGRP_LINK, batch=1, rest=0.004), RTM_NEWLINK, vlans + 1, lose_carrier)
+
+
+def end_namespaces_with_ids(count: int) -> Tally:
+    """As many live on, and stock searches each of those for each that ends."""
+    isolate()
+    namespaces = []
+    with network_namespace(OWN_NAMESPACE):
+        for _ in range(2 * count):
+            os.unshare(os.CLONE_NEWNET)
+            namespaces.append(os.open(OWN_NAMESPACE, os.O_RDONLY))
+    connection = netlink.Connection()
+    for namespace in namespaces:
+        _give_an_id(connection, namespace)
+
+    def end() -> None:
+        for namespace in namespaces[count:]:
+            os.close(namespace)
+        time.sleep(QUIET_SECONDS)
+
+    return _hear(Habit(RTMGRP_NSID, rest=0.002), RTM_DELNSID, count, end)
+
+
+def _give_an_id(connection: netlink.Connection, namespace: int) -> None:
+    rtm_newnsid, netnsa_nsid, netnsa_fd = 88, 1, 3
+    body = socket.AF_UNSPEC.to_bytes(4)
+    body += netlink.attribute(netnsa_fd, namespace.to_bytes(4, "little"))
+    body += netlink.attribute(netnsa_nsid, (-1).to_bytes(4, signed=True))
+    connection.request("giving a namespace an id", rtm_newnsid, body)
