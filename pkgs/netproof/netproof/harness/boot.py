@@ -74,8 +74,7 @@ def confirm_queued_spinlock(machine: Machine) -> None:
     _, flags = machine.execute("grep -m1 ^flags /proc/cpuinfo", timeout=None)
     if "hypervisor" in flags.split():
         raise NetproofError(
-            f"{machine.name} sees a hypervisor, so its spinlocks do not queue as on hardware; "
-            "add ,-hypervisor to the -cpu in QEMU_OPTS"
+            f"{machine.name} sees a hypervisor, so its spinlocks do not queue as on hardware"
         )
 
 

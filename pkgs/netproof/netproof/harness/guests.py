@@ -144,7 +144,9 @@ class Guests:
     def _prepare(self, machine: Machine, identity: str, accelerator_name: str) -> None:
         boot.confirm_kernel(machine, identity)
         boot.confirm_accelerator(machine, accelerator_name)
-        boot.confirm_queued_spinlock(machine)
+        # A user who names a CPU gets it.
+        if "-cpu" not in self._users_qemu_options.split():
+            boot.confirm_queued_spinlock(machine)
         boot.confirm_isolation(machine)
         node = self.nodes[machine.name]
         node.run_outside(self.plan["settle"])
