@@ -188,6 +188,15 @@ def link_listeners_hear_a_burst(nodes: Nodes) -> None:
 
 
 @checks.guard
+def a_short_flap_cuts_no_more_vlans_than_on_stock(nodes: Nodes) -> None:
+    dut = nodes["dut"]
+    # The trunk's own event can come in a pass ahead of the VLANs' first step.
+    most = AT_ONCE + EACH_SECOND
+    cut = dut.call(bursts.vlans_cut_by_a_short_flap, vlan_count(dut), 0.5)
+    require(0 < cut <= most, f"wanted some VLANs cut, and at most {most}, but saw {cut}")
+
+
+@checks.guard
 def ipv6_listeners_hear_a_burst(nodes: Nodes) -> None:
     dut = nodes["dut"]
     vlans = vlan_count(dut)
@@ -240,6 +249,12 @@ def a_listener_that_stocks_slowness_feeds_is_fed(nodes: Nodes) -> None:
 def a_slow_listener_hears_every_deletion(nodes: Nodes, patched: bool) -> None:
     seen = nodes["dut"].call(batches.delete_devices, 400)
     assert seen == {"missed": 0, "overruns": 0} if patched else seen["missed"] > 0, seen
+
+
+@checks.guard
+def a_listener_that_never_reads_is_not_waited_for_long(nodes: Nodes) -> None:
+    sleeps = nodes["dut"].call(batches.sleeps_for_a_deaf_listener, 350, 4)
+    require(sleeps[-1] == 0, f"wanted no sleep in the last round, but saw {sleeps}")
 
 
 @checks.guard

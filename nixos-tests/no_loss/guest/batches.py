@@ -9,17 +9,18 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from netproof.guest import netlink
+from netproof.guest import netlink, tracing
 from netproof.guest.rtnetlink import RTM_DELLINK, RTM_NEWLINK, RTMGRP_LINK, Links
 from netproof.guest.system import OWN_NAMESPACE, ip, network_namespace
 
 from . import frames
 from .bridge import NO_AGEING, RTM_DELNEIGH, RTMGRP_NEIGH, Bridge
-from .listeners import Habit, Tally, audience
+from .listeners import Habit, Tally, audience, subscribe
 from .stage import QUIET_SECONDS, isolate, setting
 from .trunk import Trunk
 
 RTM_DELNSID, RTMGRP_NSID = 89, 1 << 27
+_SOL_NETLINK, _NETLINK_NO_ENOBUFS = 270, 5
 _GROUP = 18
 
 
@@ -33,11 +34,29 @@ def _hear(habit: Habit, kind: int, wanted: int, action: Callable[[], object]) ->
     return Tally(missed=wanted - count, overruns=overruns)
 
 
+def _add_devices(count: int) -> None:
+    ip(f"link add d{number} group {_GROUP} type dummy" for number in range(count))
+
+
 def delete_devices(count: int) -> Tally:
     isolate()
-    ip(f"link add d{number} group {_GROUP} type dummy" for number in range(count))
+    _add_devices(count)
     habit = Habit(RTMGRP_LINK, batch=1, rest=0.0008)
     return _hear(habit, RTM_DELLINK, count, partial(Links().delete_group, _GROUP))
+
+
+def sleeps_for_a_deaf_listener(count: int, rounds: int) -> list[int]:
+    """It never reads, and has asked not to be told of overruns. Counts each round's sleeps."""
+    isolate()
+    sleeps = []
+    with subscribe(Habit(RTMGRP_LINK)) as listener:
+        listener.setsockopt(_SOL_NETLINK, _NETLINK_NO_ENOBUFS, 1)
+        for _ in range(rounds):
+            _add_devices(count)
+            with tracing.count_calls("usleep_range_state") as calls:
+                Links().delete_group(_GROUP)
+                sleeps.append(calls.hits)
+    return sleeps
 
 
 def delete_a_vlan_range(vlans: int, bystanders: int, *, on_the_trunk: bool) -> Tally:

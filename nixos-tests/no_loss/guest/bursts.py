@@ -6,7 +6,7 @@ import time
 from typing import TypedDict
 
 from netproof.guest import netlink
-from netproof.guest.rtnetlink import RTM_NEWADDR, RTMGRP_LINK, parse_events
+from netproof.guest.rtnetlink import RTM_NEWADDR, RTMGRP_LINK, Listener, parse_events
 from netproof.guest.system import read
 
 from .listeners import FOR_EVER, Habit, Heard, Tally, audience, bytes_queued, subscribe
@@ -85,6 +85,21 @@ def link_listeners(vlans: int, seed: int) -> dict[str, Burst]:
             },
         )
     return bursts
+
+
+def vlans_cut_by_a_short_flap(vlans: int, seconds: float) -> int:
+    """A VLAN whose turn comes only after the flap is never taken down."""
+    isolate()
+    trunk = Trunk(vlans)
+    trunk.flip()
+    trunk.wait()
+    listener = Listener()
+    trunk.flip()
+    time.sleep(seconds)
+    trunk.flip()
+    trunk.wait()
+    listener.drain()
+    return len({each.ifindex for each in listener.events if not each.running} & set(trunk.vlans))
 
 
 def _links_heard(trunk: Trunk, heard: Heard) -> set[int]:
