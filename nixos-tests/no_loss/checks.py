@@ -197,6 +197,13 @@ def a_short_flap_cuts_no_more_vlans_than_on_stock(nodes: Nodes) -> None:
 
 
 @checks.guard
+def ipv6_goes_on_where_a_flap_cut_nothing(nodes: Nodes) -> None:
+    dut = nodes["dut"]
+    is_usable = dut.call(bursts.new_address_is_usable_after_a_short_flap, vlan_count(dut), 0.5)
+    require(is_usable, "wanted a new address on the last VLAN usable, but it was still tentative")
+
+
+@checks.guard
 def ipv6_listeners_hear_a_burst(nodes: Nodes) -> None:
     dut = nodes["dut"]
     vlans = vlan_count(dut)

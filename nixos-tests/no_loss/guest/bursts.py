@@ -7,7 +7,7 @@ from typing import TypedDict
 
 from netproof.guest import netlink
 from netproof.guest.rtnetlink import RTM_NEWADDR, RTMGRP_LINK, Listener, parse_events
-from netproof.guest.system import read
+from netproof.guest.system import ip, read
 
 from .listeners import FOR_EVER, Habit, Heard, Tally, audience, bytes_queued, subscribe
 from .stage import isolate
@@ -100,6 +100,24 @@ def vlans_cut_by_a_short_flap(vlans: int, seconds: float) -> int:
     trunk.wait()
     listener.drain()
     return len({each.ifindex for each in listener.events if not each.running} & set(trunk.vlans))
+
+
+def new_address_is_usable_after_a_short_flap(vlans: int, seconds: float) -> bool:
+    """The last VLAN is never cut, so its waiting event holds nothing up."""
+    isolate(ipv6=True)
+    trunk = Trunk(vlans)
+    trunk.flip()
+    trunk.wait()
+    time.sleep(vlans / EACH_SECOND + _DAD_SECONDS)
+    for _ in ("off", "on"):
+        trunk.flip()
+        time.sleep(seconds)
+    addresses = Listener(RTMGRP_IPV6_IFADDR)
+    ip([f"address add 2001:db8::1/64 dev v{vlans}"])
+    # It is announced as tentative, and again within two seconds as usable.
+    time.sleep(2.5)
+    addresses.drain()
+    return sum(event.ifindex == trunk.vlans[-1] for event in addresses.events) == 2
 
 
 def _links_heard(trunk: Trunk, heard: Heard) -> set[int]:
