@@ -190,16 +190,17 @@ def link_listeners_hear_a_burst(nodes: Nodes) -> None:
 @checks.guard
 def a_short_flap_cuts_no_more_vlans_than_on_stock(nodes: Nodes) -> None:
     dut = nodes["dut"]
-    # The trunk's own event can come in a pass ahead of the VLANs' first step.
-    most = AT_ONCE + EACH_SECOND
-    cut = dut.call(bursts.vlans_cut_by_a_short_flap, vlan_count(dut), 0.5)
+    # Each change of the trunk starts an urgent pass, and a regular one can fall between them.
+    most = 2 * AT_ONCE + EACH_SECOND
+    cut = dut.call(bursts.vlans_cut_by_a_short_flap, sized(dut, 800), 0.5)
+    print(f"  cut: {cut}", flush=True)
     require(0 < cut <= most, f"wanted some VLANs cut, and at most {most}, but saw {cut}")
 
 
 @checks.guard
 def ipv6_goes_on_where_a_flap_cut_nothing(nodes: Nodes) -> None:
     dut = nodes["dut"]
-    is_usable = dut.call(bursts.new_address_is_usable_after_a_short_flap, vlan_count(dut), 0.5)
+    is_usable = dut.call(bursts.new_address_is_usable_after_a_short_flap, sized(dut, 800), 0.5)
     require(is_usable, "wanted a new address on the last VLAN usable, but it was still tentative")
 
 

@@ -90,21 +90,21 @@ def lose_carrier_with_slow_grace_periods(vlans: int) -> Tally:
 def end_namespaces_with_ids(count: int) -> Tally:
     """As many live on, and stock searches each of those for each that ends."""
     isolate()
-    namespaces = []
-    with network_namespace(OWN_NAMESPACE):
-        for _ in range(2 * count):
-            os.unshare(os.CLONE_NEWNET)
-            namespaces.append(os.open(OWN_NAMESPACE, os.O_RDONLY))
-    connection = netlink.Connection()
-    for namespace in namespaces:
-        _give_an_id(connection, namespace)
 
-    def end() -> None:
+    # They are made after the listener's fork, which would keep them alive.
+    def make_and_end() -> None:
+        connection, namespaces = netlink.Connection(), []
+        with network_namespace(OWN_NAMESPACE):
+            for _ in range(2 * count):
+                os.unshare(os.CLONE_NEWNET)
+                namespaces.append(os.open(OWN_NAMESPACE, os.O_RDONLY))
+                _give_an_id(connection, namespaces[-1])
+        time.sleep(QUIET_SECONDS)
         for namespace in namespaces[count:]:
             os.close(namespace)
         time.sleep(QUIET_SECONDS)
 
-    return _hear(Habit(RTMGRP_NSID, rest=0.002), RTM_DELNSID, count, end)
+    return _hear(Habit(RTMGRP_NSID, rest=0.002), RTM_DELNSID, count, make_and_end)
 
 
 def _give_an_id(connection: netlink.Connection, namespace: int) -> None:

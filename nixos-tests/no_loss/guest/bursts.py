@@ -87,6 +87,14 @@ def link_listeners(vlans: int, seed: int) -> dict[str, Burst]:
     return bursts
 
 
+def _flap(trunk: Trunk, seconds: float) -> None:
+    trunk.flip()
+    time.sleep(seconds)
+    trunk.flip()
+    # Unless somebody asks, stock leaves the trunk's return queued behind all its VLANs.
+    trunk.links.poll(trunk.tap.ifindex)
+
+
 def vlans_cut_by_a_short_flap(vlans: int, seconds: float) -> int:
     """A VLAN whose turn comes only after the flap is never taken down."""
     isolate()
@@ -94,9 +102,7 @@ def vlans_cut_by_a_short_flap(vlans: int, seconds: float) -> int:
     trunk.flip()
     trunk.wait()
     listener = Listener()
-    trunk.flip()
-    time.sleep(seconds)
-    trunk.flip()
+    _flap(trunk, seconds)
     trunk.wait()
     listener.drain()
     return len({each.ifindex for each in listener.events if not each.running} & set(trunk.vlans))
@@ -109,9 +115,8 @@ def new_address_is_usable_after_a_short_flap(vlans: int, seconds: float) -> bool
     trunk.flip()
     trunk.wait()
     time.sleep(vlans / EACH_SECOND + _DAD_SECONDS)
-    for _ in ("off", "on"):
-        trunk.flip()
-        time.sleep(seconds)
+    _flap(trunk, seconds)
+    time.sleep(seconds)
     addresses = Listener(RTMGRP_IPV6_IFADDR)
     ip([f"address add 2001:db8::1/64 dev v{vlans}"])
     # It is announced as tentative, and again within two seconds as usable.
