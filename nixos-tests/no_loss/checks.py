@@ -15,6 +15,7 @@ from .guest import (
     dnat,
     dumps,
     echoes,
+    flaps,
     masquerade,
     multicast,
     spanning_tree,
@@ -192,16 +193,26 @@ def a_short_flap_cuts_no_more_vlans_than_on_stock(nodes: Nodes) -> None:
     dut = nodes["dut"]
     # Each change of the trunk starts an urgent pass, and a regular one can fall between them.
     most = 2 * AT_ONCE + EACH_SECOND
-    cut = dut.call(bursts.vlans_cut_by_a_short_flap, sized(dut, 800), 0.5)
+    cut = dut.call(flaps.vlans_cut_by_a_short_flap, sized(dut, 800))
     print(f"  cut: {cut}", flush=True)
     require(0 < cut <= most, f"wanted some VLANs cut, and at most {most}, but saw {cut}")
 
 
 @checks.guard
-def ipv6_goes_on_where_a_flap_cut_nothing(nodes: Nodes) -> None:
+def a_new_address_does_not_wait_for_its_links_turn(nodes: Nodes) -> None:
     dut = nodes["dut"]
-    is_usable = dut.call(bursts.new_address_is_usable_after_a_short_flap, sized(dut, 800), 0.5)
-    require(is_usable, "wanted a new address on the last VLAN usable, but it was still tentative")
+    seen = {
+        flap: dut.call(flaps.new_address_is_usable, 800, is_short=flap == "short flap")
+        for flap in ("short flap", "long flap")
+    }
+    require_of_each(seen, bool, "a new address on the last VLAN usable")
+
+
+@checks.guard
+def other_links_hasten_ipv6_as_on_stock(nodes: Nodes) -> None:
+    vlans = 800
+    usable = nodes["dut"].call(flaps.addresses_after_other_links_come_up, vlans)
+    require(usable == vlans, f"wanted usable addresses on {vlans} VLANs, but saw {usable}")
 
 
 @checks.guard
@@ -245,6 +256,7 @@ def a_listener_that_stocks_slowness_feeds_is_fed(nodes: Nodes) -> None:
         )
         for where in ("the trunk", "another port")
     }
+    seen["VLANs with gaps"] = dut.call(batches.delete_every_other_vlan, 600, 20_000)
     # Later kernels are fast here themselves.
     if dut.linux == (6, 12):
         seen["carrier loss"] = dut.call(batches.lose_carrier_with_slow_grace_periods, 150)

@@ -15,12 +15,13 @@ from netproof.guest.system import OWN_NAMESPACE, ip, network_namespace
 
 from . import frames
 from .bridge import NO_AGEING, RTM_DELNEIGH, RTMGRP_NEIGH, Bridge
-from .listeners import Habit, Tally, audience, subscribe
+from .listeners import SOL_NETLINK, Habit, Tally, audience, subscribe
 from .stage import QUIET_SECONDS, isolate, setting
 from .trunk import Trunk
 
 RTM_DELNSID, RTMGRP_NSID = 89, 1 << 27
-_SOL_NETLINK, _NETLINK_NO_ENOBUFS = 270, 5
+RTM_DELVLAN, RTMGRP_BRVLAN = 113, 1 << 32
+_NETLINK_NO_ENOBUFS = 5
 _GROUP = 18
 
 
@@ -50,7 +51,7 @@ def sleeps_for_a_deaf_listener(count: int, rounds: int) -> list[int]:
     isolate()
     sleeps = []
     with subscribe(Habit(RTMGRP_LINK)) as listener:
-        listener.setsockopt(_SOL_NETLINK, _NETLINK_NO_ENOBUFS, 1)
+        listener.setsockopt(SOL_NETLINK, _NETLINK_NO_ENOBUFS, 1)
         for _ in range(rounds):
             _add_devices(count)
             with tracing.count_calls("usleep_range_state") as calls:
@@ -70,6 +71,21 @@ def delete_a_vlan_range(vlans: int, bystanders: int, *, on_the_trunk: bool) -> T
     habit = Habit(RTMGRP_NEIGH, rest=0.005)
     # The port's own address goes from each VLAN too.
     return _hear(habit, RTM_DELNEIGH, 3 * vlans, partial(bridge.delete_vlans, trunk, vids))
+
+
+def delete_every_other_vlan(vlans: int, bystanders: int) -> Tally:
+    """A range is announced in one message for each gap. Nobody listens for addresses."""
+    isolate()
+    bridge, vids = (
+        Bridge(2, f"vlan_filtering 1 mcast_snooping 0 {NO_AGEING}"),
+        range(2, 2 * vlans + 2),
+    )
+    trunk, other = bridge.ports
+    for vid in vids[::2]:
+        bridge.add_vlans(trunk, range(vid, vid + 1))
+    other.send(map(frames.hello, range(bystanders)))
+    habit = Habit(RTMGRP_BRVLAN, rest=0.005)
+    return _hear(habit, RTM_DELVLAN, vlans, partial(bridge.delete_vlans, trunk, vids))
 
 
 def lose_carrier_with_slow_grace_periods(vlans: int) -> Tally:

@@ -6,8 +6,8 @@ import time
 from typing import TypedDict
 
 from netproof.guest import netlink
-from netproof.guest.rtnetlink import RTM_NEWADDR, RTMGRP_LINK, Listener, parse_events
-from netproof.guest.system import ip, read
+from netproof.guest.rtnetlink import RTM_NEWADDR, RTMGRP_LINK, parse_events
+from netproof.guest.system import read
 
 from .listeners import FOR_EVER, Habit, Heard, Tally, audience, bytes_queued, subscribe
 from .stage import isolate
@@ -17,7 +17,7 @@ RTMGRP_IPV6_IFADDR, RTMGRP_IPV6_ROUTE = 0x100, 0x400
 RTM_NEWROUTE, RTA_OIF, RTMSG_SIZE = 24, 4, 12
 # The multicast, link-local and local ones.
 _ROUTES_PER_LINK = 3
-_DAD_SECONDS = 5
+DAD_SECONDS = 5
 # The trunk's own messages take room too.
 _SLACK = 4
 
@@ -87,44 +87,6 @@ def link_listeners(vlans: int, seed: int) -> dict[str, Burst]:
     return bursts
 
 
-def _flap(trunk: Trunk, seconds: float) -> None:
-    trunk.flip()
-    time.sleep(seconds)
-    trunk.flip()
-    # Unless somebody asks, stock leaves the trunk's return queued behind all its VLANs.
-    trunk.links.poll(trunk.tap.ifindex)
-
-
-def vlans_cut_by_a_short_flap(vlans: int, seconds: float) -> int:
-    """A VLAN whose turn comes only after the flap is never taken down."""
-    isolate()
-    trunk = Trunk(vlans)
-    trunk.flip()
-    trunk.wait()
-    listener = Listener()
-    _flap(trunk, seconds)
-    trunk.wait()
-    listener.drain()
-    return len({each.ifindex for each in listener.events if not each.running} & set(trunk.vlans))
-
-
-def new_address_is_usable_after_a_short_flap(vlans: int, seconds: float) -> bool:
-    """The last VLAN is never cut, so its waiting event holds nothing up."""
-    isolate(ipv6=True)
-    trunk = Trunk(vlans)
-    trunk.flip()
-    trunk.wait()
-    time.sleep(vlans / EACH_SECOND + _DAD_SECONDS)
-    _flap(trunk, seconds)
-    time.sleep(seconds)
-    addresses = Listener(RTMGRP_IPV6_IFADDR)
-    ip([f"address add 2001:db8::1/64 dev v{vlans}"])
-    # It is announced as tentative, and again within two seconds as usable.
-    time.sleep(2.5)
-    addresses.drain()
-    return sum(event.ifindex == trunk.vlans[-1] for event in addresses.events) == 2
-
-
 def _links_heard(trunk: Trunk, heard: Heard) -> set[int]:
     events = (event for data in heard.messages for event in parse_events(data, 0))
     last = {event.ifindex: event.running for event in events}
@@ -156,7 +118,7 @@ def ipv6_listener(vlans: int, seed: int, *, routes: bool) -> Burst:
         trunk.flip()
         trunk.wait()
         # A kernel may bring the links up early, and still detect duplicates at stock's pace.
-        time.sleep(vlans / EACH_SECOND + _DAD_SECONDS)
+        time.sleep(vlans / EACH_SECOND + DAD_SECONDS)
     announced = vlans * (1 + routes * _ROUTES_PER_LINK)
     share = Share(
         missed=announced - _ipv6_heard(trunk, heard["slow"]),

@@ -16,6 +16,7 @@ from netproof.guest.netlink import MAX_MESSAGE, SO_RCVBUFFORCE
 
 ALL = sys.maxsize
 FOR_EVER = 1e6
+SOL_NETLINK, _NETLINK_ADD_MEMBERSHIP = 270, 1
 _SO_MEMINFO = 55
 
 
@@ -44,7 +45,11 @@ def subscribe(habit: Habit) -> socket.socket:
     if habit.buffer:
         # The kernel doubles it.
         listener.setsockopt(socket.SOL_SOCKET, SO_RCVBUFFORCE, habit.buffer // 2)
-    listener.bind((0, habit.groups))
+    listener.bind((0, 0))
+    # bind() takes only the first 32 groups.
+    for bit in range(habit.groups.bit_length()):
+        if habit.groups >> bit & 1:
+            listener.setsockopt(SOL_NETLINK, _NETLINK_ADD_MEMBERSHIP, bit + 1)
     return listener
 
 
