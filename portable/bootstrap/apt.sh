@@ -4,7 +4,8 @@
 
 readonly SUITE=trixie
 : "${NETPROOF_KEYRING:=/usr/share/keyrings/debian-archive-keyring.gpg}"
-: "${NETPROOF_SNAPSHOT:=https://snapshot.debian.org}"
+# A bare Debian has no CA certificates, and signatures and hashes already cover every file.
+: "${NETPROOF_SNAPSHOT:=http://snapshot.debian.org}"
 
 require_apt() {
   command -v apt-get >/dev/null || die "apt is not installed, and the portable platform gets its packages through it." \
@@ -37,14 +38,15 @@ private_apt() {
   LC_ALL=C "$2" -c "$1/apt.conf" "${@:3}"
 }
 
-# Usage: open_archive DIRECTORY MAIN_URI SECURITY_URI [SOURCE_OPTION]
+# Usage: open_archive DIRECTORY MAIN_URI SECURITY_URI [APT_SETTINGS]
 # Fetches the signed indexes. Fails if they are unreachable; stops the run if
 # they are reachable and wrong.
 open_archive() {
-  local directory=$1 options="arch=amd64 signed-by=$NETPROOF_KEYRING target=Packages${4:+ $4}"
+  local directory=$1 options="arch=amd64 signed-by=$NETPROOF_KEYRING target=Packages"
   mkdir -p "$directory"/{lists/partial,archives/partial,none}
   : >"$directory/status"
   : >"$directory/preferences"
+  : >"$directory/errors"
   {
     echo "deb [$options] $2 $SUITE main"
     [[ -z $3 ]] || echo "deb [$options] $3 $SUITE-security main"
@@ -71,14 +73,23 @@ APT::Get::AllowUnauthenticated "false";
 APT::Sandbox::User "$(id -un)";
 Acquire::AllowInsecureRepositories "false";
 Acquire::ForceHash "SHA256";
+${4:-}
 EOF
   private_apt "$directory" apt-get -q --error-on=any update >"$directory/log" 2>&1 && return
-  stop_on_tampering "$directory/log"
+  note_failure "$directory"
   return 1
 }
 
+# Usage: note_failure DIRECTORY
+# Keeps apt's reasons in DIRECTORY/errors, since the next call overwrites its log.
+note_failure() {
+  stop_on_tampering "$1/log"
+  sed -n 's/^E: /apt: /p' "$1/log" >>"$1/errors"
+}
+
 stop_on_tampering() {
-  local pattern='Hash Sum mismatch|unexpected size|GPG error|signature.* (invalid|verif)|is not signed'
+  # Not "InRelease' is not signed": apt says that of a server that only refused the request.
+  local pattern="Hash Sum mismatch|unexpected size|GPG error|signature.* (invalid|verif)| Release' is not signed"
   grep -qE "$pattern" "$1" || return 0
   die "apt found a hash or signature mismatch; nothing from that download was used." \
     "$(grep -E "$pattern" "$1" | head -n 5)" \
@@ -105,9 +116,11 @@ open_mirror() {
 }
 
 # Usage: open_snapshot DIRECTORY TIMESTAMP
+# A snapshot's Release files expire, and the archive limits its rate: apt's three
+# retries wait 7 seconds in all, and six wait a minute.
 open_snapshot() {
-  open_archive "$1" "$NETPROOF_SNAPSHOT/archive/debian/$2" \
-    "$NETPROOF_SNAPSHOT/archive/debian-security/$2" check-valid-until=no
+  open_archive "$1" "$NETPROOF_SNAPSHOT/archive/debian/$2" "$NETPROOF_SNAPSHOT/archive/debian-security/$2" \
+    'Acquire::Check-Valid-Until "false"; Acquire::Retries "6";'
 }
 
 # Usage: describe_packages DIRECTORY NAME[=VERSION]...
@@ -128,5 +141,5 @@ resolve_packages() {
 # Leaves what it could get in DIRECTORY/archives.
 download_packages() {
   (cd "$1/archives" && private_apt "$1" apt-get -q download "${@:2}") >"$1/log" 2>&1 ||
-    stop_on_tampering "$1/log"
+    note_failure "$1"
 }

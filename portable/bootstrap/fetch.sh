@@ -78,18 +78,46 @@ list_missing() {
   missing_packages "$1" "$2" | awk '{print "  " $1, $2}' | sed '1s/^  //'
 }
 
+# Usage: fetch_from_snapshot STATE LOCK REASON_FILE
+# Writes to REASON_FILE why any package is still missing.
+fetch_from_snapshot() {
+  local state=$1 apt=$1/snapshot lock=$2 name version hash lacking='' undelivered=''
+  if open_snapshot "$apt" "$(sed -n 's/^snapshot //p' "$lock")"; then
+    fetch_missing "$state" "$apt" "$lock"
+    while read -r name version hash; do
+      if [[ $(describe_packages "$apt" "$name") == *"$hash"* ]]; then
+        undelivered+=", $name $version"
+      else
+        lacking+=", $name $version"
+      fi
+    done < <(missing_packages "$state" "$lock")
+    {
+      [[ -z $lacking ]] || echo "the snapshot archive was reached and lacks: ${lacking#, }"
+      [[ -z $undelivered ]] || echo "the snapshot archive lists but did not deliver: ${undelivered#, }"
+    } >"$3"
+  else
+    echo "the snapshot archive could not be reached, or gave no usable index." >"$3"
+  fi
+  head -n 5 "$apt/errors" >>"$3"
+}
+
+# Usage: warn_of_drift STAND_IN REASON_FILE
 warn_of_drift() {
   say "WARNING: ============ NOT THE LOCKED PACKAGES ============"
-  say "WARNING: neither the mirror nor the snapshot archive has every locked version."
+  say "WARNING: neither the mirror nor the snapshot archive delivered every locked version."
   awk '$1=="drift"{print "netproof: WARNING:   " $2 ": locked " $3 ", using " $4}' "$1" >&2
+  [[ ! -f $2 ]] || sed 's/^/netproof: WARNING: /' "$2" >&2
   say "WARNING: results record this. --locked refuses it; \`portable/run lock\` refreshes the lock."
+  say "WARNING: to try both archives again, add --locked, as in \`portable/run fetch --locked\`."
 }
 
 # Usage: fetch_packages STATE PACKAGE_LIST LOCK LOCKED
 # Sets lock_in_use to LOCK or, unless LOCKED is 1, to a stand-in for it.
 fetch_packages() {
-  local state=$1 list=$2 lock=$3 locked=$4 stand_in
+  local state=$1 list=$2 lock=$3 locked=$4 stand_in reason
   stand_in=$state/stand-in-$(sha256sum <"$lock" | cut -c1-16).lock
+  # Kept on disk, because later runs reuse the stand-in without asking any archive.
+  reason=${stand_in%.lock}.reason
   lock_in_use=$lock
   note_backports "$list"
 
@@ -102,14 +130,14 @@ fetch_packages() {
     fetch_missing "$state" "$state/mirror" "$lock"
     if ! is_complete "$state" "$lock"; then
       say "the mirror lacks some locked versions; trying the snapshot archive"
-      if open_snapshot "$state/snapshot" "$(sed -n 's/^snapshot //p' "$lock")"; then
-        fetch_missing "$state" "$state/snapshot" "$lock"
-      fi
+      fetch_from_snapshot "$state" "$lock" "$reason"
     fi
     if ! is_complete "$state" "$lock"; then
-      ((!locked)) || die "--locked: neither the mirror nor the snapshot archive has these versions:" \
-        "$(list_missing "$state" "$lock")" \
+      ((!locked)) || die "--locked: neither the mirror nor the snapshot archive delivered these versions:" \
+        "$(list_missing "$state" "$lock")" "$(sed '1!s/^/  /' "$reason")" \
         "Run without --locked to use the mirror's current versions, or refresh the lock: portable/run lock"
+      # Said now as well, because the run may stop before it gets to the warning.
+      sed 's/^/netproof: /' "$reason" >&2
       write_stand_in_lock "$state" "$list" "$lock" "$stand_in"
       fetch_missing "$state" "$state/mirror" "$stand_in"
       is_complete "$state" "$stand_in" || die "the mirror lists these packages but did not deliver them:" \
@@ -119,6 +147,6 @@ fetch_packages() {
     fi
   fi
 
-  [[ $lock_in_use == "$lock" ]] || warn_of_drift "$lock_in_use"
+  [[ $lock_in_use == "$lock" ]] || warn_of_drift "$lock_in_use" "$reason"
   store_builder "$state" "$lock_in_use"
 }

@@ -4,6 +4,7 @@ import functools
 import hashlib
 import http.server
 import os
+import re
 import shutil
 import subprocess
 import threading
@@ -44,8 +45,9 @@ def keys(tmp_path_factory):
 
 
 class Machine:
-    def __init__(self, root, keys, address, requests):
+    def __init__(self, root, keys, address, requests, refusals):
         self.root, self.keys, self.requests = root, keys, requests
+        self.refusals = refusals
         self.portable = root / "checkout/portable"
         self.lock = self.portable / "debian.lock"
         self.state = root / ".cache/netproof"
@@ -65,7 +67,8 @@ class Machine:
         )
         (root / "apt.conf").write_text(
             f'Dir::Etc "{root}/apt"; Dir::State "{root}/apt"; Dir::Cache "{root}/apt";'
-            f'Dir::State::status "{root}/apt/status"; APT::Sandbox::User "root";\n'
+            f'Dir::State::status "{root}/apt/status"; APT::Sandbox::User "root";'
+            'Acquire::Retries::Delay "false";\n'
         )
         self.environment = {
             "PATH": f"{root}/bin:{os.environ['PATH']}",
@@ -79,7 +82,13 @@ class Machine:
         (self.root / "bin" / name).write_text(f"#!/bin/bash\n{script}\n")
         (self.root / "bin" / name).chmod(0o755)
 
-    def publish(self, place, versions=None, *, suite="trixie", key="archive", content=""):
+    def refuse(self, pattern, status, *, times=1000, page=b"refused"):
+        """Answer requests whose path matches with an error. A status of None hangs up."""
+        self.refusals[pattern] = [(status, page)] * times
+
+    def publish(
+        self, place, versions=None, *, suite="trixie", key="archive", content="", expired=False
+    ):
         """Serve an archive. Packages are at version 1 unless `versions` says otherwise."""
         archive = self.root / "www" / place
         shutil.rmtree(archive, ignore_errors=True)
@@ -99,6 +108,10 @@ class Machine:
             "release",
             archive / "dists" / suite,
         )
+        if expired:
+            dates = b"Date: Sat, 01 Jan 2000 00:00:00 UTC\n"
+            dates += b"Valid-Until: Sat, 08 Jan 2000 00:00:00 UTC"
+            release = re.sub(rb"(?m)^Date: .*", dates, release)
         sign = ["gpg", "--homedir", self.keys, "-u", f"{key}@test.invalid", "--clearsign"]
         (archive / "dists" / suite / "InRelease").write_bytes(output_of(*sign, input=release))
         return archive
@@ -139,11 +152,25 @@ class Machine:
 @pytest.fixture
 def machine(tmp_path, keys):
     """Has a lock of version 1 of everything, and has fetched nothing."""
-    requests = []
+    requests, refusals = [], {}
 
     class Handler(http.server.SimpleHTTPRequestHandler):
         def log_message(self, *_):
             requests.append(self.path)
+
+        def do_GET(self):
+            for pattern, answers in refusals.items():
+                if answers and re.search(pattern, self.path):
+                    return self.answer(*answers.pop())
+            return super().do_GET()
+
+        def answer(self, status, page):
+            if status:
+                self.send_response(status)
+                self.send_header("Content-Length", str(len(page)))
+                self.send_header("Connection", "close")
+                self.end_headers()
+                self.wfile.write(page)
 
         def send_head(self):
             # Archives are replaced within the second that this header can tell apart.
@@ -153,7 +180,8 @@ def machine(tmp_path, keys):
     handler = functools.partial(Handler, directory=tmp_path / "www")
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        machine = Machine(tmp_path, keys, f"http://127.0.0.1:{server.server_port}", requests)
+        address = f"http://127.0.0.1:{server.server_port}"
+        machine = Machine(tmp_path, keys, address, requests, refusals)
         machine.publish("mirror")
         locking = machine.run("lock")
         assert locking.returncode == 0, locking.stderr

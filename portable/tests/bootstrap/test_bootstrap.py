@@ -1,6 +1,7 @@
 import os
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -126,6 +127,116 @@ def test_an_unknown_signature_stops_the_run(machine):
     machine.publish("snapshot", key="stranger")
     assert "signature mismatch" in fails(machine, "fetch")
     assert downloads(machine) == []
+
+
+def explanations(machine):
+    """The --locked error, then the warning of a cold and of a warm run."""
+    yield fails(machine, "fetch", "--locked").partition("error: --locked")[2]
+    yield succeeds(machine, "fetch").partition("NOT THE LOCKED PACKAGES")[2]
+    yield succeeds(machine, "fetch").partition("NOT THE LOCKED PACKAGES")[2]
+    assert machine.requests == []
+
+
+def test_the_default_snapshot_needs_no_certificates(machine):
+    script = 'source "$0"; echo "$NETPROOF_SNAPSHOT"'
+    command = ["/bin/bash", "-c", script, machine.portable / "bootstrap/apt.sh"]
+    assert subprocess.check_output(command, env={}, text=True).startswith("http://")
+
+
+@pytest.mark.parametrize(
+    ("status", "page", "reason"),
+    [
+        (None, b"", "Connection failed"),
+        (404, b"gone", "does not have a Release file"),
+        (503, b"busy", "Service Unavailable"),
+        # Of these two apt also says that the archive "is not signed".
+        (403, b"banned", "Forbidden"),
+        (429, b"", "Too Many Requests"),
+    ],
+)
+def test_a_snapshot_that_gives_no_index_is_explained(machine, status, page, reason):
+    machine.publish("mirror", {"library": "2"})
+    machine.refuse("^/snapshot", status, page=page)
+    for message in explanations(machine):
+        assert "could not be reached" in message
+        assert reason in message
+        assert "lacks" not in message
+
+
+def test_a_snapshot_that_lacks_a_version_is_explained(machine):
+    machine.publish("mirror", {"library": "2"})
+    machine.refuse("^/snapshot", 403)
+    fails(machine, "fetch", "--locked")
+    machine.refusals.clear()
+    publish_snapshot(machine, versions={"library": "2"})
+    for message in explanations(machine):
+        assert "was reached and lacks: library 1\n" in message
+        assert "could not be reached" not in message
+        assert "Forbidden" not in message
+
+
+def test_a_failed_download_is_told_from_a_version_that_is_lacking(machine):
+    script = machine.portable / "bootstrap/fetch.sh"
+    # The failure must outlive a later batch that succeeds.
+    script.write_text(re.sub(r"BATCH=\d+", "BATCH=1", script.read_text()))
+    machine.publish("mirror", {"compiler": "2", "kernel": "2", "library": "2"})
+    publish_snapshot(machine, versions={"library": "2"})
+    machine.refuse("^/snapshot.*compiler_1.deb", 503)
+    for message in explanations(machine):
+        assert "was reached and lacks: library 1\n" in message
+        assert "lists but did not deliver: compiler 1\n" in message
+        assert re.search("compiler_1.deb.*Service Unavailable", message)
+    assert "kernel 1" in machine.stored()
+
+
+def test_a_failed_snapshot_is_explained_when_nothing_can_stand_in(machine):
+    machine.publish("mirror", {"kernel": ""})
+    machine.refuse("^/snapshot", 503)
+    message = fails(machine, "fetch")
+    assert "cannot resolve" in message
+    assert "Service Unavailable" in message
+
+
+@pytest.mark.parametrize("file", ["trixie/InRelease", "library_1.deb"])
+def test_a_rate_limit_is_waited_out(machine, file):
+    machine.publish("mirror", {"library": "2"})
+    publish_snapshot(machine)
+    # With the package in one suite only, apt has no second address to try.
+    stamp = next((machine.root / "www/snapshot/archive/debian-security").iterdir()).name
+    security = f"snapshot/archive/debian-security/{stamp}"
+    machine.publish(security, {"library": ""}, suite="trixie-security")
+    machine.refuse(f"^/snapshot.*{file}", 429, times=6)
+    succeeds(machine, "fetch", "--locked")
+    assert machine.stored() == LOCKED
+
+
+def test_locked_ends_drift_once_the_snapshot_is_back(machine):
+    machine.publish("mirror", {"library": "2"})
+    assert "portable/run fetch --locked" in succeeds(machine, "fetch")
+    publish_snapshot(machine)
+    succeeds(machine, "fetch", "--locked")
+    assert "WARNING" not in succeeds(machine, "fetch")
+
+
+def test_only_the_snapshot_may_have_expired(machine):
+    snapshot = machine.environment["NETPROOF_SNAPSHOT"]
+    machine.environment["NETPROOF_MIRROR"] = snapshot.replace("snapshot", "mirror")
+    machine.publish("mirror", {"library": "2"}, expired=True)
+    assert "is expired" in fails(machine, "fetch")
+    machine.publish("mirror", {"library": "2"})
+    publish_snapshot(machine, expired=True)
+    succeeds(machine, "fetch", "--locked")
+
+
+@pytest.mark.parametrize("signed", [True, False])
+def test_a_snapshot_without_the_archives_signature_stops_the_run(machine, signed):
+    machine.publish("mirror", {"library": "2"})
+    publish_snapshot(machine, key="stranger")
+    if not signed:
+        for path in list(machine.root.glob("www/snapshot/**/InRelease")):
+            path.with_name("Release").write_text(path.read_text().split("\n\n")[1].split("---")[0])
+            path.unlink()
+    assert "signature mismatch" in fails(machine, "fetch")
 
 
 @pytest.fixture
