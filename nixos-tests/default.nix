@@ -31,6 +31,9 @@ let
       netdev = "vlan${toString position}";
     }) (attrNames node.nics);
 
+  # Each has a text of its own, since a store may link equal files together.
+  locks = genList (index: builtins.toFile "netproof-lock" (toString index)) 49;
+
   claimsOf = map (entry: {
     inherit (entry) name proofs breaks;
   });
@@ -95,6 +98,9 @@ let
           vmlinux,
           qemu,
           settle ? "true",
+          # What each guest's own system takes.
+          systemMiB ? 0,
+          bootSeconds ? 300,
         }:
         builtins.toJSON {
           inherit
@@ -103,6 +109,7 @@ let
             settle
             request
             links
+            locks
             ;
           needs = builtins.concatStringsSep "" (
             map builtins.readFile (
@@ -122,7 +129,10 @@ let
             has_modules = kernel.hasModules or true;
           };
           nics = mapAttrs (_: node: node.nics) nodes;
-          boot_seconds = 300 * slowdown;
+          memory_mib = builtins.foldl' (sum: node: sum + node.memoryMiB + systemMiB) 0 (
+            builtins.attrValues nodes
+          );
+          boot_seconds = bootSeconds * slowdown;
           step_seconds = 900 * slowdown + 60 * request.sizes.minutes or 0;
         };
 

@@ -12,7 +12,13 @@
   ...
 }:
 let
+  # NixOS itself needs more than a portable guest's shell.
+  systemMiB = 512;
+  bootSeconds = 1800;
+  year = 365 * 24 * 3600;
+
   plan = run.plan {
+    inherit systemMiB bootSeconds;
     image = "${kernel}/bzImage";
     vmlinux = "${kernel.dev}/vmlinux";
     qemu = "${config.qemu.package}/bin/qemu-system-x86_64";
@@ -23,7 +29,9 @@ in
 {
   inherit (run) name;
   requiredFeatures.kvm = false;
-  globalTimeout = 3600 * run.slowdown;
+  # The harness limits each boot and step. A shell, or a wait for other checks, has no limit.
+  globalTimeout = year;
+  meta.timeout = year;
   extraPythonPackages = _: [ library ];
   testScript = run.testScript (hostPkgs.writeText "plan.json" plan);
 
@@ -34,8 +42,7 @@ in
     };
     config.virtualisation = {
       inherit (node) cores;
-      # NixOS itself needs more than a portable guest's shell.
-      memorySize = node.memoryMiB + 512;
+      memorySize = node.memoryMiB + systemMiB;
       interfaces = lib.listToAttrs (
         map (nic: lib.nameValuePair nic.name { vlan = nic.segment; }) node.nics
       );

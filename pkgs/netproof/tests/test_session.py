@@ -210,7 +210,11 @@ def run_proof(plan, tmp_path, monkeypatch, *, claimed, truth, leaks="", **reques
     if claimed:
         plan["kernel"]["patches"] = [{"name": "cure", "proofs": ["test:proof"], "breaks": []}]
     monkeypatch.setattr(run, "load_checks", lambda _: checks)
-    (tmp_path / "plan").write_text(json.dumps(plan | {"request": request}))
+    locks = [tmp_path / "gate", tmp_path / "share"]
+    for lock in locks:
+        lock.touch()
+    plan |= {"request": request, "memory_mib": 1, "locks": list(map(str, locks))}
+    (tmp_path / "plan").write_text(json.dumps(plan))
     machine = EchoMachine("dut")
     machine.leaks = leaks
     run.run_scenario(tmp_path / "plan", [machine], tmp_path)

@@ -28,7 +28,9 @@ def start(tmp_path):
     runners = []
 
     def start(provocation, qemu_options="", **plan):
-        (tmp_path / "plan.json").write_text(json.dumps(PLAN | plan))
+        # Locks of its own, so that no test times out while it waits for another check.
+        locks = [f"{tmp_path}/script", f"{tmp_path}/config"]
+        (tmp_path / "plan.json").write_text(json.dumps(PLAN | {"locks": locks} | plan))
         (tmp_path / "script").write_text(SCRIPT.replace(PLAN_FILE, f"{tmp_path}/plan.json"))
         (tmp_path / "config").write_text(json.dumps(CONFIG | {"test_script": f"{tmp_path}/script"}))
         environment = {

@@ -37,6 +37,9 @@ class Plan(TypedDict):
     settle: str
     boot_seconds: int
     step_seconds: int
+    # Of all the guests together, and the files of netproof.harness.sharing.
+    memory_mib: int
+    locks: list[str]
     # The config symbols that the kernel must have, and the modules to load at once.
     needs: NotRequired[str]
     modules: NotRequired[list[str]]

@@ -16,6 +16,7 @@ from netproof.harness.measuring import measure
 from netproof.harness.plan import Plan
 from netproof.harness.request import Request, request_of
 from netproof.harness.scenario import load_benchmarks, load_checks
+from netproof.harness.sharing import room_for
 
 __all__ = ["CLOCKSOURCE", "LOG_PREFIX", "MODE", "broken_guards", "claimed_proofs", "run_scenario"]
 
@@ -49,4 +50,5 @@ def _run(guests: Guests, request: Request) -> None:
         case "shell":
             hand_over(guests, request)
         case _:
-            check(guests, load_checks(guests.plan["folder"]), request)
+            with room_for(guests.plan["memory_mib"], guests.plan["locks"], guests.log):
+                check(guests, load_checks(guests.plan["folder"]), request)
