@@ -1,7 +1,7 @@
 {
   description = "Linux with network patches, each proved in a multi-node VM test";
 
-  inputs.nixpkgs.url = "github:NixOS/nixpkgs/nixos-26.05";
+  inputs.nixpkgs.url = "github:NixOS/nixpkgs/nixos-26.11";
 
   outputs =
     { self, nixpkgs }:
@@ -14,9 +14,12 @@
         outputs: lib.genAttrs [ system "aarch64-linux" ] (each: outputs nixpkgs.legacyPackages.${each});
 
       patches = import ./patches;
-      kernelOf = import ./pkgs/nixos/kernel.nix;
-      # nixpkgs keeps a version that is not long-term for a few months only.
-      hasSource = version: pkgs.linuxKernel.kernels ? "linux_${patches.suffixOf version}";
+      pinnedKernelOf =
+        builder: version:
+        import ./pkgs/nixos/kernel.nix builder {
+          inherit version;
+          release = "pinned";
+        };
       testKernelOf = import ./pkgs/nixos/test-kernel.nix pkgs;
       library = pkgs.python3Packages.callPackage ./pkgs/nixos/netproof.nix { };
       module = self.nixosModules.default;
@@ -69,7 +72,8 @@
       inherit (suiteOf patches.defaultVersion) checks slowChecks images;
 
       manifest = import ./pkgs/manifest.nix {
-        inherit system suiteOf hasSource;
+        inherit system suiteOf;
+        hasSource = version: lib.elem version patches.pinnedVersions;
         platform = "nixos";
         git = lib.getExe pkgs.gitMinimal;
         flake = "path:${self}";
@@ -85,20 +89,20 @@
       '';
 
       linuxPackagesOf =
-        pinned:
-        lib.genAttrs' (lib.filter hasSource patches.versions) (version: {
+        builder:
+        lib.genAttrs' patches.pinnedVersions (version: {
           name = "linuxPackages_${patches.suffixOf version}";
-          value = pinned.linuxPackagesFor (kernelOf pinned { inherit version; });
+          value = builder.linuxPackagesFor (pinnedKernelOf builder version);
         });
       withOnX86 = outputs: more: outputs // { ${system} = outputs.${system} // more; };
     in
     {
       packages =
         withOnX86
-          (forKernelSystems (pinned: rec {
-            kernel = kernelOf pinned { };
+          (forKernelSystems (builder: rec {
+            kernel = pinnedKernelOf builder patches.defaultVersion;
             default = kernel;
-            netproof-udp-drops = import ./pkgs/nixos/udp-drops.nix pinned;
+            netproof-udp-drops = import ./pkgs/nixos/udp-drops.nix builder;
           }))
           (
             lib.mapAttrs' (variant: lib.nameValuePair "kernel-${variant}") images
@@ -116,10 +120,7 @@
         meta.description = "Benchmark, check and build the test kernels";
       };
 
-      nixosModules.default = {
-        imports = [ ./modules/netproof.nix ];
-        netproof.pinnedPackages = lib.mkDefault nixpkgs.legacyPackages;
-      };
+      nixosModules.default.imports = [ ./modules/netproof.nix ];
 
       overlays.default = final: prev: import ./pkgs/nixos/overlay.nix final prev;
 
@@ -130,10 +131,11 @@
             pkgs,
             kernel,
             areas ? patches.allAreas,
+            excludePatches ? [ ],
           }:
           import ./pkgs/nixos/fitted-patches.nix pkgs kernel (
             patches.select {
-              inherit areas;
+              inherit areas excludePatches;
               version = lib.versions.majorMinor kernel.version;
             }
           );
@@ -159,7 +161,7 @@
         kernel = lib.mapAttrs (_: packages: packages.kernel) self.packages;
         checks = lib.mapAttrs (_: check: { ${system} = check; }) (checks // slowChecks);
       }
-      // lib.genAttrs' (lib.filter hasSource patches.versions) (
+      // lib.genAttrs' patches.pinnedVersions (
         version:
         let
           suffix = patches.suffixOf version;

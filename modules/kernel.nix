@@ -1,4 +1,4 @@
-# Boots our pinned kernel, or adds our patches to the one that the configuration selects.
+# Boots a kernel of the machine's own nixpkgs with our patches: one that we select, or the user's.
 {
   config,
   extendModules,
@@ -10,7 +10,6 @@
 let
   cfg = config.netproof;
   patches = import ../patches;
-  inherit (pkgs.stdenv.hostPlatform) system;
 
   isSupported = version: lib.elem version patches.versions;
   supported = "netproof has patches for Linux ${lib.concatStringsSep ", " patches.versions}";
@@ -18,7 +17,7 @@ let
   filesOf = option: lib.concatStringsSep ", " option.files;
   toKeepIt = "To patch that kernel instead, set: netproof.patchSelectedKernel = true;";
 
-  pinned =
+  replaced =
     let
       # Above mkDefault and below a plain setting, which is refused in our own words.
       priority = 500;
@@ -28,25 +27,28 @@ let
       withoutUs =
         (extendModules { modules = [ { netproof.enable = lib.mkOverride 0 false; } ]; })
         .options.boot.kernelPackages;
-      # nixpkgs keeps a version that is not long-term for a few months only.
-      isPinned =
-        isSet options.netproof.package
-        || cfg.pinnedPackages.${system}.linuxKernel.kernels ? "linux_${patches.suffixOf cfg.version}";
-      isUsable = isSupported cfg.version && isPinned;
+      otherwise = lib.versions.majorMinor (lib.head withoutUs.definitions).kernel.version;
+      hasPackage = isSet options.netproof.package;
+      refusal =
+        if !isSupported cfg.version then
+          ''${supported}, not ${cfg.version}. Set: netproof.version = "${patches.defaultVersion}";''
+        else if hasPackage then
+          null
+        else
+          (import ../pkgs/nixos/base-kernel.nix pkgs cfg.version).refusal;
+      isUsed = choice.highestPrio == priority;
+      movesBack =
+        isUsed && !hasPackage && !isSet options.netproof.version && lib.versionOlder cfg.version otherwise;
     in
     {
-      boot.kernelPackages = lib.mkIf isUsable (
+      boot.kernelPackages = lib.mkIf (refusal == null) (
         lib.mkOverride priority (pkgs.linuxPackagesFor cfg.package)
       );
 
       assertions = [
         {
-          assertion = isSupported cfg.version;
-          message = ''${supported}, not ${cfg.version}. Set: netproof.version = "${patches.defaultVersion}";'';
-        }
-        {
-          assertion = isUsable || !isSupported cfg.version;
-          message = "netproof's pinned nixpkgs has no Linux ${cfg.version}. Select one of yours with boot.kernelPackages, and set: netproof.patchSelectedKernel = true;";
+          assertion = refusal == null;
+          message = toString refusal;
         }
         {
           assertion = choice.highestPrio >= priority || isForced;
@@ -57,11 +59,13 @@ let
       warnings =
         lib.optional isForced "boot.kernelPackages is forced in ${filesOf choice}, so netproof's kernel is not used. ${toKeepIt}"
         ++ lib.optional (
-          choice.highestPrio == priority && isSet withoutUs
+          isUsed && isSet withoutUs
         ) "netproof's kernel replaces the default that is set in ${filesOf withoutUs}. ${toKeepIt}"
-        ++ lib.optional (
-          isSet options.netproof.package && (isSet options.netproof.version || isSet options.netproof.areas)
-        ) "netproof.version and netproof.areas have no effect, since netproof.package is set.";
+        ++ lib.optional movesBack ''netproof moves this machine from Linux ${otherwise} back to ${cfg.version}, which may lack drivers or file system features that it uses. To confirm, set: netproof.version = "${cfg.version}"; ${supported}.''
+        ++
+          lib.optional
+            (hasPackage && lib.any isSet (lib.attrVals [ "version" "areas" "excludePatches" ] options.netproof))
+            "netproof.version, netproof.areas and netproof.excludePatches have no effect, since netproof.package is set.";
     };
 
   selected =
@@ -69,12 +73,12 @@ let
       # As it was defined: config.boot.kernelPackages already includes boot.kernelPatches.
       inherit (lib.head options.boot.kernelPackages.definitions) kernel;
       version = lib.versions.majorMinor kernel.version;
-      tried = patches.tried.${version};
+      tried = patches.releases.${version};
 
       present = map (patch: patch.name or null) (kernel.kernelPatches or [ ]);
       series = patches.select {
         inherit version;
-        inherit (cfg) areas;
+        inherit (cfg) areas excludePatches;
       };
       missing = lib.filter (patch: !lib.elem patch.name present) (
         import ../pkgs/nixos/fitted-patches.nix pkgs kernel series
@@ -82,7 +86,7 @@ let
       fix = "boot.kernelPackages = pkgs.linuxPackages_${patches.suffixOf patches.defaultVersion};";
     in
     {
-      # Before the user's own, as in the pinned kernel.
+      # Before the user's own, as in the kernel that we select.
       boot.kernelPatches = lib.mkIf (isSupported version) (lib.mkBefore missing);
 
       assertions = [
@@ -113,7 +117,7 @@ let
 in
 {
   options.netproof = {
-    enable = lib.mkEnableOption "netproof's kernel: the pinned nixpkgs' Linux with our network patches";
+    enable = lib.mkEnableOption "netproof's kernel: your nixpkgs' Linux with our network patches";
 
     patchSelectedKernel = lib.mkOption {
       type = lib.types.bool;
@@ -121,8 +125,7 @@ in
       example = true;
       description = ''
         With `netproof.enable`, add the patches to the kernel of `boot.kernelPackages` instead of
-        replacing it. You get that kernel's security updates without waiting for our pin, and a
-        new compile with each of them.
+        replacing it. This suits a kernel with a vendor's patches or a config of your own.
       '';
     };
 
@@ -130,7 +133,10 @@ in
       type = lib.types.str;
       default = patches.defaultVersion;
       example = "6.18";
-      description = "The version of the pinned kernel. Supported: ${lib.concatStringsSep ", " patches.versions}.";
+      description = ''
+        The version of Linux to boot: ${lib.concatStringsSep ", " patches.versions}. You get your
+        nixpkgs' point release of it, or a newer one if the patches need that.
+      '';
     };
 
     areas = lib.mkOption {
@@ -146,32 +152,31 @@ in
       '';
     };
 
-    package = lib.mkOption {
-      type = lib.types.package;
-      default = import ../pkgs/nixos/kernel.nix cfg.pinnedPackages.${system} {
-        inherit (cfg) version areas;
+    excludePatches = lib.mkOption {
+      type = lib.types.listOf (lib.types.enum patches.allNames) // {
+        description = "list of patch names, each as AREA/NAME";
       };
-      defaultText = lib.literalMD "the pinned kernel, with `netproof.version` and `netproof.areas`";
-      example = lib.literalExpression "netproof.packages.x86_64-linux.kernel.override { structuredExtraConfig.LOCK_STAT = lib.kernel.yes; }";
-      description = "The kernel to boot. With no other setting, it is the one that `nix build` gives.";
+      default = [ ];
+      example = [ "vlan-tx/plain-packets" ];
+      description = ''
+        Patches to leave out, such as one that does not fit a new release. Those that cannot apply,
+        compile or be safe without them are left out too.
+      '';
     };
 
-    pinnedPackages = lib.mkOption {
-      type = lib.types.raw;
-      internal = true;
-      default.${system} = import (import ../pkgs/nixos/pin.nix) {
-        inherit system;
-        config = { };
-        overlays = [ ];
-      };
-      description = "The pinned nixpkgs, by system. The flake passes its input instead.";
+    package = lib.mkOption {
+      type = lib.types.package;
+      default = import ../pkgs/nixos/kernel.nix pkgs { inherit (cfg) version areas excludePatches; };
+      defaultText = lib.literalMD "your nixpkgs' kernel of `netproof.version`, with the chosen patches";
+      example = lib.literalExpression "netproof.packages.x86_64-linux.kernel.override { structuredExtraConfig.LOCK_STAT = lib.kernel.yes; }";
+      description = "The kernel to boot. One from netproof's flake stays at its pinned release when you update your nixpkgs.";
     };
   };
 
   config = lib.mkIf cfg.enable (
     lib.mkMerge [
       (lib.mkIf cfg.patchSelectedKernel selected)
-      (lib.mkIf (!cfg.patchSelectedKernel) pinned)
+      (lib.mkIf (!cfg.patchSelectedKernel) replaced)
       { environment.etc."netproof/patches".text = patchList; }
     ]
   );

@@ -1,4 +1,4 @@
-# The patches for 6.12 that each one needs in order to apply and to compile.
+# The patches that each one needs in order to apply and to compile.
 {
   "link-up/noqueue-carrier-loss" = [ "common/listener-backlog" ];
   "link-up/urgent-burst" = [ "common/listener-backlog" ];
@@ -13,5 +13,6 @@
   "bridge-fdb/vlan-range" = [ "bridge-fdb/flush-batches" ];
   "bridge-fdb/dump-by-port" = [ "bridge-fdb/flush-batches" ];
   "bridge-fdb/ageing-queue" = [ "bridge-fdb/dump-by-port" ];
+  "bridge-fdb/learning-limit" = [ "bridge-fdb/flush-batches" ];
   "vlan-tx/slots-in-use" = [ "netns-teardown/vlan-no-devices" ];
 }

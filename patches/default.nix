@@ -8,21 +8,9 @@ let
     filter
     ;
 
-  # The point releases at either end of those that the series is known to apply to.
-  tried = {
-    "6.12" = {
-      oldest = "6.12.117";
-      newest = "6.12.122";
-    };
-    "6.18" = {
-      oldest = "6.18.7";
-      newest = "6.18.35";
-    };
-    "7.3" = {
-      oldest = "7.3.8";
-      newest = "7.3.8";
-    };
-  };
+  # By version: the `oldest` and `newest` point releases that the series is known to fit, and the
+  # one that is `pinned` by hash, if any has been run. `netproof pin` writes it.
+  releases = builtins.fromJSON (builtins.readFile ./releases.json);
 
   # An area is a folder of patches. Each lists the folders whose code it builds on.
   needs = {
@@ -34,8 +22,31 @@ let
   };
   withNeeds = concatMap (area: [ area ] ++ withNeeds (needs.${area} or [ ]));
 
-  # The patches of the default version that each one cannot apply or compile without.
   buildsOn = import ./builds-on.nix;
+  safeWith = import ./safe-with.nix;
+
+  # The names, and those that need one of them according to any of the tables.
+  withDependentsIn =
+    tables: names:
+    let
+      keyed = map (key: {
+        inherit key;
+      });
+      dependentsOf = name: table: filter (each: elem name table.${each}) (attrNames table);
+    in
+    map (each: each.key) (
+      builtins.genericClosure {
+        startSet = keyed names;
+        operator = { key }: keyed (concatMap (dependentsOf key) tables);
+      }
+    );
+
+  seriesOf =
+    version:
+    import ./read.nix {
+      list = "series-${known "series for Linux" (attrNames releases) version}";
+      role = "proofs";
+    };
 
   known =
     kind: choices: name:
@@ -49,9 +60,11 @@ let
     if builtins.pathExists (./. + "/${list}") then import ./read.nix { inherit list role; } else [ ];
 in
 rec {
-  inherit tried;
-  versions = attrNames tried;
+  inherit releases;
+  versions = attrNames releases;
+  pinnedVersions = filter (version: releases.${version} ? pinned) versions;
   allAreas = attrNames needs;
+  allNames = attrNames (builtins.groupBy (entry: entry.name) (concatMap seriesOf versions));
   # The one that is tested most.
   defaultVersion = "6.12";
 
@@ -60,28 +73,23 @@ rec {
 
   wasTried =
     version: release:
-    compareVersions release tried.${version}.oldest >= 0
-    && compareVersions release tried.${version}.newest <= 0;
+    compareVersions release releases.${version}.oldest >= 0
+    && compareVersions release releases.${version}.newest <= 0;
 
   select =
     {
       version ? defaultVersion,
       areas ? allAreas,
+      excludePatches ? [ ],
     }:
     let
       wanted = withNeeds (map (known "area" allAreas) areas);
+      unwanted = withDependentsIn [ buildsOn safeWith ] (map (known "patch" allNames) excludePatches);
     in
-    filter (entry: elem (dirOf entry.name) wanted) (
-      import ./read.nix {
-        list = "series-${known "series for Linux" versions version}";
-        role = "proofs";
-      }
-    );
+    filter (entry: elem (dirOf entry.name) wanted && !elem entry.name unwanted) (seriesOf version);
 
-  withDependents =
-    name:
-    [ name ]
-    ++ concatMap withDependents (filter (each: elem name buildsOn.${each}) (attrNames buildsOn));
+  # The least that can go with a patch, which shows its own effect but may be unsafe to deploy.
+  withDependents = name: withDependentsIn [ buildsOn ] [ name ];
 
   # The patches that a version does not need, since it has their equal.
   upstreamOf = version: readIfListed "upstream-${version}" "proofs";

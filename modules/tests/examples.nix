@@ -1,4 +1,4 @@
-# Every Nix block of the manual is a module or a flake, and must give a whole system.
+# Every Nix block of the manual is the text of a file that must give a whole system.
 {
   self,
   nixpkgs,
@@ -7,45 +7,31 @@
   ...
 }:
 let
-  pages = [ ../../README.md ] ++ lib.filesystem.listFilesRecursive ../../docs;
+  inherit (lib.filesystem) listFilesRecursive;
+  pages = [ ../../README.md ] ++ lib.filter (lib.hasSuffix ".md") (listFilesRecursive ../../docs);
   blocksOf =
     page:
     map (rest: lib.head (lib.splitString "```" rest)) (
       lib.tail (lib.splitString "```nix\n" (builtins.readFile page))
     );
-  # The examples' own relative paths stand for a user's files.
-  load =
-    text:
-    import (builtins.toFile "example.nix" (
-      lib.replaceStrings [ "./configuration.nix" ] [ "configuration" ] "configuration: ${text}"
-    )) ../../templates/host/configuration.nix;
 
-  systemFrom =
-    example:
-    if example ? outputs then
-      (example.outputs {
-        inherit nixpkgs;
-        netproof = self;
-      }).nixosConfigurations.host
-    else
-      systemOf example;
-
-  examples = map load (lib.concatMap blocksOf pages) ++ [
-    ../../nixos-tests/vlan_tx/example/configuration.nix
-  ];
+  flake = ../../templates/host/flake.nix;
+  modules = listFilesRecursive ../../docs/examples;
+  systems = [
+    ((import flake).outputs {
+      inherit nixpkgs;
+      netproof = self;
+    }).nixosConfigurations.host
+  ]
+  ++ map systemOf (modules ++ [ ../../nixos-tests/vlan_tx/example/configuration.nix ]);
 in
 {
-  testTheManualHasExamples = {
-    expr = lib.length examples > 3;
+  testTheManualShowsTheseFiles = {
+    expr = lib.naturalSort (lib.unique (lib.concatMap blocksOf pages));
+    expected = lib.naturalSort (map builtins.readFile ([ flake ] ++ modules));
+  };
+  testEachGivesASystem = {
+    expr = lib.all (system: lib.hasSuffix ".drv" system.config.system.build.toplevel.drvPath) systems;
     expected = true;
   };
 }
-// lib.listToAttrs (
-  lib.imap1 (
-    number: example:
-    lib.nameValuePair "testExample${toString number}" {
-      expr = lib.hasSuffix ".drv" (systemFrom example).config.system.build.toplevel.drvPath;
-      expected = true;
-    }
-  ) examples
-)

@@ -1,15 +1,14 @@
 # Each option and each refusal.
 {
   self,
-  nixpkgs,
   lib,
   pkgs,
   systemWith,
   systemOf,
+  ...
 }:
 let
   patches = import ../../patches;
-  built = self.packages.x86_64-linux.default;
 
   configOf = module: (systemOf module).config;
   enabledWith =
@@ -36,6 +35,53 @@ let
       }
     );
 
+  # A host whose nixpkgs differs from the pin.
+  hostWith = change: {
+    nixpkgs.overlays = [
+      (_: before: {
+        linuxKernel = before.linuxKernel // {
+          kernels = before.linuxKernel.kernels // change before.linuxKernel.kernels.linux_6_12;
+        };
+      })
+    ];
+  };
+  hostAt =
+    version: point:
+    hostWith (kernel: {
+      "linux_${patches.suffixOf version}" = kernel.override {
+        extraPassthru.builtBy = "host";
+        argsOverride = {
+          version = point;
+          modDirVersion = point;
+          src = pkgs.emptyDirectory;
+        };
+      };
+    });
+  originOf =
+    config:
+    let
+      kernel = kernelOf config;
+    in
+    {
+      inherit (kernel) version modDirVersion builtBy;
+      source = kernel.src.outPath;
+      patches = namesOf config;
+    };
+  origin = version: source: {
+    inherit version;
+    modDirVersion = version;
+    builtBy = "host";
+    source = source.outPath;
+    patches = namesOf plain;
+  };
+  inherit (patches.releases."6.12") oldest pinned;
+  built = self.packages.x86_64-linux.default;
+  lostWith =
+    name:
+    lib.subtractLists (namesOf (enabledWith {
+      netproof.excludePatches = [ name ];
+    })) (namesOf plain);
+
   toplevelOf = system: system.config.system.build.toplevel.drvPath;
   kernelOf = config: config.boot.kernelPackages.kernel;
   namesOf = config: map (patch: patch.name) (kernelOf config).kernelPatches;
@@ -49,8 +95,8 @@ let
     text: messages: same (map (each: if lib.hasInfix text each then text else each) messages) [ text ];
   fails = value: same (builtins.tryEval (builtins.deepSeq value value)).success false;
 
-  plain = enabledWith { };
-  tried = patching (release patches.tried."6.12".newest) { };
+  plain = enabledWith { netproof.version = "6.12"; };
+  tried = patching (release patches.releases."6.12".newest) { };
   mine = {
     name = "mine";
     patch = builtins.toFile "mine.patch" "";
@@ -73,34 +119,42 @@ in
 {
   testImportingChangesNothing = same (toplevelOf (systemOf { })) (toplevelOf (systemWith [ ]));
 
-  testEnableGivesWhatNixBuildGives = same (kernelOf plain).drvPath built.drvPath;
   testEnableIsQuiet = same (plain.warnings ++ refusalsOf plain) [ ];
-  testTheUsersOverlaysDoNotRebuildThePinnedKernel =
-    same
-      (kernelOf (enabledWith {
-        nixpkgs.overlays = [ (_: _: { pahole = throw "the pinned kernel used the user's packages"; }) ];
-      })).drvPath
-      built.drvPath;
-  testTheModuleImportsByPath =
-    same
-      (kernelOf
-        (systemWith [
-          ../netproof.nix
-          {
-            netproof.enable = true;
-            # Stands in for the download of the pin.
-            netproof.pinnedPackages = nixpkgs.legacyPackages;
-          }
-        ]).config
-      ).drvPath
-      built.drvPath;
+  testANewerHostKeepsItsRelease = same (originOf (enabledWith (hostAt "6.12" "6.12.999"))) (
+    origin "6.12.999" pkgs.emptyDirectory
+  );
+  testAHostThatIsJustNewEnoughKeepsItsRelease = same (originOf (enabledWith (hostAt "6.12" oldest))) (
+    origin oldest pkgs.emptyDirectory
+  );
+  testAnOlderHostBuildsOurRelease = same (originOf (enabledWith (hostAt "6.12" "6.12.9"))) (
+    origin pinned.release built.src
+  );
+  testAnOlderHostIsRefusedWhereNoReleaseIsPinned = same (lib.filter (
+    version:
+    lib.any (lib.hasInfix "and this nixpkgs has ${version}.1.") (
+      refusalsOf (enabledWith (hostAt version "${version}.1" // { netproof.version = version; }))
+    )
+  ) patches.versions) (lib.subtractLists patches.pinnedVersions patches.versions);
+  testAVersionThatTheHostHasRemovedIsRefused = says "this nixpkgs has no Linux 7.3" (
+    refusalsOf (
+      enabledWith (
+        hostWith (_: {
+          linux_7_3 = throw "removed";
+        })
+        // {
+          netproof.version = "7.3";
+        }
+      )
+    )
+  );
   testAnArmMachineGetsAnArmKernel =
     same
       (kernelOf (enabledWith {
         nixpkgs.hostPlatform = lib.mkForce "aarch64-linux";
-      })).drvPath
-      self.packages.aarch64-linux.kernel.drvPath;
+      })).system
+      "aarch64-linux";
 
+  testMovingToAnOlderSeriesWarns = says "back to 6.12, which" (enabledWith { }).warnings;
   testAChosenKernelIsRefused = says "netproof.patchSelectedKernel = true;" (
     refusalsOf (enabledWith {
       boot.kernelPackages = pkgs.linuxPackages_6_12;
@@ -125,13 +179,14 @@ in
       (kernelOf (enabledWith {
         netproof.version = "6.18";
       })).drvPath
-      self.legacyPackages.x86_64-linux.linuxPackages_6_18.kernel.drvPath;
-  testAVersionThatThePinLacksIsRefused = says "pinned nixpkgs has no Linux 7.3" (
-    refusalsOf (enabledWith {
-      netproof.version = "7.3";
-      netproof.pinnedPackages.x86_64-linux.linuxKernel.kernels = { };
-    })
-  );
+      (pkgs.extend self.overlays.default).linux_netproof_6_18.drvPath;
+  testOnePatchCanBeLeftOut = same (lostWith "vlan-tx/plain-packets") [ "vlan-tx/plain-packets" ];
+  testWhatBuildsOnItGoesToo = same (lostWith "link-up/carrier-at-open") [
+    "link-up/carrier-at-open"
+    "link-up/cross-namespace-link"
+  ];
+  testWhatIsUnsafeWithoutItGoesToo = same (lib.elem "bridge-fdb/entries-by-port" (lostWith "bridge-fdb/flush-batches")) true;
+  testAnUnknownPatchIsRefused = fails (lostWith "plain-packets");
   testAreasBringWhatTheyNeed =
     same
       (areasOf (enabledWith {
@@ -168,7 +223,7 @@ in
         inherit (tried) warnings;
       }
       {
-        version = patches.tried."6.12".newest;
+        version = patches.releases."6.12".newest;
         names = namesOf plain;
         warnings = [ ];
       };
@@ -177,7 +232,7 @@ in
       (map (
         version:
         let
-          config = patching (release patches.tried.${version}.newest) { };
+          config = patching (release patches.releases.${version}.newest) { };
         in
         config.warnings ++ refusalsOf config ++ lib.filter (lib.hasInfix "/") (namesOf config)
       ) patches.versions)
@@ -188,6 +243,9 @@ in
   testItTakesAreas = same (areasOf (
     patching pkgs.linuxPackages_6_12 { netproof.areas = [ "udp-rcvbuf" ]; }
   )) [ "udp-rcvbuf" ];
+  testItLeavesOutAPatch = same (lib.subtractLists (namesOf (
+    patching pkgs.linuxPackages_6_12 { netproof.excludePatches = [ "vlan-tx/plain-packets" ]; }
+  )) (namesOf plain)) [ "vlan-tx/plain-packets" ];
   testItIsNotPatchedTwice = same (namesOf (patching (pkgs.linuxPackagesFor built) { })) (
     namesOf plain
   );
@@ -198,7 +256,7 @@ in
   );
   testAVersionBesideTheSelectionWarns =
     says "no effect"
-      (patching (release patches.tried."6.12".newest) { netproof.version = "6.12"; }).warnings;
+      (patching (release patches.releases."6.12".newest) { netproof.version = "6.12"; }).warnings;
 
   testTheUsersPatchesComeAfterOurs = same (namesOf extended) (namesOf plain ++ [ "mine" ]);
   testAnOutOfTreeModuleIsBuiltForThatKernel = same (lib.any (lib.hasInfix (builtins.unsafeDiscardStringContext "${(kernelOf extended).dev}")) (lib.head extended.boot.extraModulePackages).makeFlags) true;

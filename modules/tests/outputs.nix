@@ -4,6 +4,7 @@
   nixpkgs,
   lib,
   pkgs,
+  systemOf,
   ...
 }:
 let
@@ -13,6 +14,10 @@ let
   built = self.packages.x86_64-linux.default.drvPath;
   namesOf = map (patch: patch.name);
   overlaid = pkgs.extend self.overlays.default;
+  # What the module boots on the same nixpkgs.
+  booted = (systemOf { netproof.enable = true; }).config.system.build.kernel.drvPath;
+  patches = import ../../patches;
+  inherit (patches.releases."6.12") pinned;
   outputsOf =
     template:
     (import (template.path + "/flake.nix")).outputs {
@@ -34,24 +39,33 @@ let
   };
 in
 {
-  testTheOverlayHasTheKernel = same overlaid.linux_netproof_6_12.drvPath built;
-  testTheOverlayHasItsPackages = same overlaid.linuxPackages_netproof_6_12.kernel.drvPath built;
+  testTheOverlayHasTheKernel = same overlaid.linux_netproof_6_12.drvPath booted;
+  testTheOverlayHasItsPackages = same overlaid.linuxPackages_netproof_6_12.kernel.drvPath booted;
   testTheOverlayHasTheTool = same overlaid.netproof-udp-drops.drvPath self.packages.x86_64-linux.netproof-udp-drops.drvPath;
   testThePinnedPackages = same self.legacyPackages.x86_64-linux.linuxPackages_6_12.kernel.drvPath built;
-  testHydraBuildsEachVersion = same self.hydraJobs.kernel_6_18.x86_64-linux.drvPath overlaid.linux_netproof_6_18.drvPath;
+  testHydraBuildsEachVersion = same self.hydraJobs.kernel_6_12.x86_64-linux.drvPath built;
+  testTheKernelHasThePinnedSource =
+    same
+      (map (packages: {
+        release = packages.kernel.version;
+        sha256 = packages.kernel.src.outputHash;
+      }) (lib.attrValues self.packages))
+      [
+        pinned
+        pinned
+      ];
+  testOnlyPinnedVersionsAreOffered = same (lib.attrNames self.legacyPackages.aarch64-linux) (
+    map (version: "linuxPackages_${patches.suffixOf version}") patches.pinnedVersions
+  );
   testHydraBuildsTheKernel = same self.hydraJobs.kernel.x86_64-linux.drvPath built;
 
-  testKernelPatchesMakeTheSameKernel =
-    same
-      (pkgs.linux_6_12.override (previous: {
-        kernelPatches =
-          previous.kernelPatches
-          ++ self.lib.kernelPatchesFor {
-            inherit pkgs;
-            kernel = pkgs.linux_6_12;
-          };
-      })).drvPath
-      built;
+  testKernelPatchesAreFittedAsOurs = same (
+    pkgs.linux_6_12.kernelPatches
+    ++ self.lib.kernelPatchesFor {
+      inherit pkgs;
+      kernel = self.packages.x86_64-linux.default;
+    }
+  ) self.packages.x86_64-linux.default.kernelPatches;
   testPlainKernelPatchesAreTheSameSeries = same (namesOf (
     pkgs.linux_6_12.kernelPatches ++ self.lib.kernelPatches { }
   )) (namesOf self.packages.x86_64-linux.default.kernelPatches);
@@ -60,9 +74,12 @@ in
     self.lib.kernelPatches { version = "7.3"; }
   )) true;
   testKernelPatchesDoNotGuessAForm = fails (self.lib.kernelPatches { version = "6.18"; });
+  testKernelPatchesLeaveOneOut = same (lib.subtractLists (namesOf (
+    self.lib.kernelPatches { excludePatches = [ "vlan-tx/slots-in-use" ]; }
+  )) (namesOf (self.lib.kernelPatches { }))) [ "vlan-tx/slots-in-use" ];
   testKernelPatchesRefuseAnArea = fails (self.lib.kernelPatches { areas = [ "vlan" ]; });
 
-  testTheHostTemplate = same (outputsOf self.templates.default).nixosConfigurations.host.config.system.build.kernel.drvPath built;
+  testTheHostTemplate = same (outputsOf self.templates.default).nixosConfigurations.host.config.system.build.kernel.drvPath booted;
   testTheScenarioTemplate =
     same
       (lib.mapAttrs (_: check: (kernelIn check).drvPath)

@@ -139,10 +139,4 @@ done
 end_entry
 
 [[ $mode != --record ]] || printf '%s\n' "${rewritten[@]}" >"$rests_on"
-((!failed)) || cat >&2 <<'END'
-The ways out, which netproof's docs/versions.md explains:
-  - Take a newer netproof, or a release that this one was tried on.
-  - Leave out the patch's area and those that build on it, with netproof.areas or lib.kernelPatchesFor.
-  - Read the change. If the patch is still safe, run: pkgs/kernel/fingerprints.sh --record TREE
-END
 exit "$failed"

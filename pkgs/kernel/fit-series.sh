@@ -2,6 +2,7 @@
 # Usage: fit-series.sh SOURCE RELEASE OUT NAME=FORM[:FORM...]...
 # Copies the first form of each patch that applies to OUT/1.patch, OUT/2.patch and so on.
 # Fails if none does, or if code that a patch rests on has changed: see fingerprints.sh.
+# It then names every such patch, and the ways out.
 # SOURCE is a folder or a tarball, and is left as it is.
 set -euo pipefail
 
@@ -29,7 +30,9 @@ for file in "${touched[@]}"; do
 done
 
 number=0
+misfits=()
 for patch in "$@"; do
+  number=$((number + 1))
   IFS=: read -ra forms <<<"$patch"
   : >"$work/reasons"
   for form in "${forms[@]}"; do
@@ -39,14 +42,31 @@ for patch in "$@"; do
     if bash "$apply_series" "$work/attempt" "$form" >/dev/null 2>>"$work/reasons"; then
       rm -rf "$work/tree"
       mv "$work/attempt" "$work/tree"
-      cp "$form" "$out/$((++number)).patch"
+      cp "$form" "$out/$number.patch"
       echo "$number.patch is ${form##*/}"
       continue 2
     fi
   done
   cat "$work/reasons" >&2
-  echo "netproof has no form of ${names[number]} for this source. Its docs/versions.md lists the releases that it was tried on." >&2
-  exit 1
+  echo "netproof has no form of ${names[number - 1]} for Linux $release." >&2
+  misfits+=("${names[number - 1]}")
 done
 
-bash "$fingerprints" "$source_tree" "$release" "${names[@]}" >/dev/null
+status=0
+bash "$fingerprints" "$source_tree" "$release" "${names[@]}" >"$work/fingerprints" || status=$?
+((status <= 1)) || exit "$status"
+mapfile -t -O "${#misfits[@]}" misfits < <(sed -nE 's/^\S+ +new +([^:]+):.*/\1/p' "$work/fingerprints" | tr ' ' '\n')
+((${#misfits[@]} > 0)) || exit 0
+
+cat >&2 <<END
+
+netproof's patches do not all fit Linux $release, so nothing was compiled.
+The ways out, which netproof's docs/versions.md explains:
+  - Update netproof: nix flake update netproof
+  - Keep this release and the other patches. Add these to any that you leave out already:
+      netproof.excludePatches = [ $(printf '"%s"\n' "${misfits[@]}" | sort -u | paste -sd' ') ];
+  - Keep this release without our patches: netproof.enable = false;
+  - For a patch that only "may be unsafe", read the change. If the patch is still safe, run:
+      pkgs/kernel/fingerprints.sh --record TREE
+END
+exit 1

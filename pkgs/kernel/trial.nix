@@ -26,5 +26,6 @@ if text != "" && given.version == version then
     ready = if given.image == null then null else stored given.image;
     hasModules = given.has_modules;
   }
+  // (if given.release == null then { } else { inherit (given) release; })
 else
   null

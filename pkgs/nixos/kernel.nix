@@ -1,4 +1,4 @@
-# The kernel to deploy: nixpkgs' source, config and patches, then our series.
+# The kernel to deploy: nixpkgs' config and patches, then our series.
 pkgs:
 let
   patches = import ../../patches;
@@ -6,10 +6,13 @@ in
 {
   version ? patches.defaultVersion,
   areas ? patches.allAreas,
+  excludePatches ? [ ],
+  # "current" or "pinned": see ./base-kernel.nix.
+  release ? "current",
 }:
 let
-  ours = patches.select { inherit version areas; };
-  base = import ./stock-kernel.nix pkgs version;
+  ours = patches.select { inherit version areas excludePatches; };
+  base = (import ./base-kernel.nix pkgs version).${release};
 in
 # A version that we do not carry is our error to report, before nixpkgs misses the attribute.
 builtins.seq ours base.override (previous: {

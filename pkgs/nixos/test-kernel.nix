@@ -1,35 +1,39 @@
-# A small test kernel: nixpkgs' source, our config fragments and nothing else.
+# A small test kernel: the pinned source, our config fragments and nothing else.
 pkgs: variant: kernel:
 let
   inherit (pkgs) lib;
   inherit (kernel) fragments series;
   amendments = kernel.amendments or [ ];
   given = import ../kernel/given-source.nix kernel.version;
-  stock = import ./stock-kernel.nix pkgs kernel.version;
-  src = given.tree or stock.src;
-  version = given.release or stock.version;
+  pinned = import ./pinned-source.nix pkgs kernel.version;
+  src = given.tree or pinned.src;
+  version = given.release or pinned.version;
+  # A trial's patches can make it another release.
+  release = kernel.release or version;
 
-  configfile = pkgs.stdenv.mkDerivation {
-    pname = "linux-netproof-config";
-    inherit src version;
-    nativeBuildInputs = [
-      pkgs.bison
-      pkgs.flex
-    ];
-    postPatch = "patchShebangs scripts";
-    buildPhase = ''
-      bash ${../kernel/configure.sh} . ../objects ${
-        lib.concatMapStringsSep " " (file: "${file}") fragments
-      }
-      ${lib.optionalString (amendments != [ ])
-        "bash ${../kernel/amend-config.sh} . ../objects ${
-          lib.concatMapStringsSep " " (file: "${file}") amendments
-        }"
-      }
-    '';
-    installPhase = ''cp ../objects/.config "$out"'';
-    dontFixup = true;
-  };
+  kernelPatches = import ./fitted-patches.nix pkgs { inherit src version; } series;
+  words = lib.concatMapStringsSep " " (file: "${file}");
+
+  configWith =
+    patches: script:
+    pkgs.stdenv.mkDerivation {
+      pname = "linux-netproof-config";
+      inherit src version patches;
+      nativeBuildInputs = [
+        pkgs.bison
+        pkgs.flex
+      ];
+      postPatch = "patchShebangs scripts";
+      buildPhase = script;
+      installPhase = ''cp ../objects/.config "$out"'';
+      dontFixup = true;
+    };
+  plainConfig = configWith [ ] "bash ${../kernel/configure.sh} . ../objects ${words fragments}";
+  # On the patched source, since a patch can add the symbol.
+  amendedConfig = configWith (map (entry: entry.patch) kernelPatches) ''
+    install -D -m644 ${plainConfig} ../objects/.config
+    bash ${../kernel/amend-config.sh} . ../objects ${words amendments}
+  '';
 
   # NixOS asks about the config during evaluation, and reading `configfile`
   # then would be import-from-derivation. configure.sh makes sure that the two agree.
@@ -40,10 +44,12 @@ let
 
   built = pkgs.linuxManualConfig {
     pname = "linux-netproof-${variant}";
-    inherit src version configfile;
-    extraMakeFlags = (import ../kernel).makeFlags;
+    inherit src version kernelPatches;
+    configfile = if amendments == [ ] then plainConfig else amendedConfig;
     config = lib.listToAttrs (map (pair: lib.nameValuePair (lib.head pair) (lib.last pair)) settings);
-    kernelPatches = import ./fitted-patches.nix pkgs { inherit src version; } series;
+    # nixpkgs must know the name in advance, to which a localversion file or the config would add.
+    modDirVersion = release;
+    extraMakeFlags = (import ../kernel).makeFlags ++ [ "KERNELRELEASE=${release}" ];
   };
 in
 # Where our code is in modules, the checks read struct layouts from those.

@@ -8,6 +8,22 @@ let
   inherit (import ../../patches) allAreas select;
   series = select { inherit version; };
 
+  appliesWithout =
+    { name, ... }:
+    let
+      rest = select {
+        inherit version;
+        excludePatches = [ name ];
+      };
+      argumentOf =
+        entry: "${entry.name}=${builtins.concatStringsSep ":" (map (form: "${form}") entry.forms)}";
+    in
+    ''
+      echo "without ${name}"
+      bash ${../../pkgs/kernel/fit-series.sh} ${kernels.source} ${version} fitted ${toString (map argumentOf rest)} >/dev/null
+      rm -rf fitted
+    '';
+
   check =
     name: attributes: script:
     debian.runIn debian.checks "check-${name}" attributes ''
@@ -40,4 +56,9 @@ in
       })
     ) allAreas;
   } "";
+
+  exclusions = check "exclusions" { } ''
+    export APPLY_SERIES=${../../pkgs/kernel/apply-series.sh} FINGERPRINTS=/dev/null
+    ${builtins.concatStringsSep "\n" (map appliesWithout series)}
+  '';
 }

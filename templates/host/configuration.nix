@@ -6,5 +6,5 @@
     label = "nixos";
     fsType = "ext4";
   };
-  system.stateVersion = "26.05";
+  system.stateVersion = "26.11";
 }

@@ -1,7 +1,6 @@
 {
   inputs = {
-    nixpkgs.url = "github:NixOS/nixpkgs/nixos-26.05";
-    # Do not make its nixpkgs follow yours: the patches are pinned together with their kernel.
+    nixpkgs.url = "github:NixOS/nixpkgs/nixos-26.11";
     netproof.url = "path:/path/to/netproof";
   };
 
@@ -12,7 +11,10 @@
         modules = [
           ./configuration.nix
           netproof.nixosModules.default
-          { netproof.enable = true; }
+          {
+            netproof.enable = true;
+            netproof.version = "6.12";
+          }
         ];
       };
     };

@@ -1,3 +1,4 @@
+import json
 import re
 import shutil
 import subprocess
@@ -111,13 +112,11 @@ def test_a_function_may_move_to_another_listed_file(tree):
         (DEV + "void f(void) { f->dst = 0; }", "bridge-fdb/other", "a change in the writers"),
     ],
 )
-def test_a_change_names_the_patch_the_code_and_the_ways_out(tree, code, patch, finding):
+def test_a_change_names_the_patch_and_the_code(tree, code, patch, finding):
     result = check(tree, code)
     assert result.returncode == 1
     assert f"{patch} may be unsafe: Linux 6.12.9 has {finding}" in result.stderr
     assert result.stderr.count("may be unsafe") == 1
-    assert "netproof.areas" in result.stderr
-    assert "--record" in result.stderr
 
 
 def test_a_patch_that_is_left_out_does_not_count(tree):
@@ -183,7 +182,12 @@ def test_the_fit_judges_the_source_as_it_was_before_the_patches(tree, code, stat
     out = tree.parent / "out"
     result = run("fit-series.sh", source, "6.12.10", out, f"vlan-tx/plain-packets={patch}")
     assert result.returncode == status
-    assert ("validate_xmit_skb()" in result.stderr) == bool(status)
+    for text in (
+        "validate_xmit_skb()",
+        'excludePatches = [ "vlan-tx/plain-packets" ];',
+        "--record",
+    ):
+        assert (text in result.stderr) == bool(status)
 
 
 def entries():
@@ -199,15 +203,14 @@ def names_in(version):
     return {"/".join(parts) for parts in re.findall(r"^([\w-]+)/(?:\S+/)?(\S+)\.patch", text, re.M)}
 
 
-def test_our_list_names_real_patches_and_real_code_and_covers_the_tried_releases():
-    tried = re.findall(r'(?:old|new)est = "((\d+\.\d+).*)"', (PATCHES / "default.nix").read_text())
-    assert tried
+def test_our_list_names_real_patches_and_real_code_and_covers_each_version():
+    versions = json.loads((PATCHES / "releases.json").read_text())
+    assert versions
     for patches, reviews in entries():
-        assert set(patches) <= set().union(*(names_in(version) for _, version in tried))
+        assert set(patches) <= set().union(*map(names_in, versions))
         assert any(review[0] != "absent" for review in reviews), patches
-        for release, version in tried:
-            if names_in(version) & set(patches):
-                assert any(release in review for review in reviews), (patches, release)
+        reviewed = {release.rpartition(".")[0] for review in reviews for release in review[1:]}
+        assert reviewed >= {each for each in versions if names_in(each) & set(patches)}, patches
 
 
 def units(code):

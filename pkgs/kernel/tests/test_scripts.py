@@ -88,7 +88,7 @@ def fit(folder, lines, *patches, packed=False):
         (folder / name).write_text(text)
     given = shutil.make_archive(source, "gztar", folder, "linux") if packed else source
     lists = [":".join(str(folder / name) for name in forms.split()) for forms in patches]
-    named = [f"area/ours={forms}" for forms in lists]
+    named = [f"area/ours{number}={forms}" for number, forms in enumerate(lists, 1)]
     result = run("fit-series.sh", given, "6.12.1", folder / "out", *named)
     assert (source / "file").read_text().split() == list(lines)
     names = {text: name for name, text in texts.items()}
@@ -114,7 +114,13 @@ def test_a_patch_with_no_form_for_the_source_fails_with_each_reason(tmp_path):
     assert result.returncode == 1
     assert "new does not apply" in result.stderr
     assert "old does not apply" in result.stderr
-    assert "no form of area/ours" in result.stderr
+    assert "no form of area/ours1" in result.stderr
+
+
+def test_every_patch_that_does_not_fit_is_named_as_a_way_out(tmp_path):
+    result, _ = fit(tmp_path, "abcde", "new", "old", "new", "next")
+    assert result.returncode == 1
+    assert 'netproof.excludePatches = [ "area/ours1" "area/ours3" ];' in result.stderr
 
 
 def test_a_tree_is_unpacked_patched_and_configured_but_never_overwritten(tmp_path, monkeypatch):

@@ -14,7 +14,7 @@ BUILD_TRACES = (".config", "include/config", "arch/x86/include/generated")
 @dataclass(frozen=True)
 class Tree:
     path: Path
-    # Such as 6.18, and 6.18.35.
+    # Such as 6.18, and 6.18.35 or 6.18.0-rc3.
     version: str
     release: str
 
@@ -38,7 +38,10 @@ def read_version(path: Path) -> Tree:
         if not (found := re.search(rf"^{name} *= *([0-9]+)\s*$", makefile, re.MULTILINE)):
             raise NetproofError(f"{path} is not a kernel tree: its Makefile sets no {name}")
         numbers.append(found[1])
-    return Tree(path.resolve(), ".".join(numbers[:2]), ".".join(numbers))
+    # The release becomes part of store paths and of a make command.
+    extra = re.search(r"^EXTRAVERSION *= *([A-Za-z0-9_.+-]*)", makefile, re.MULTILINE)
+    release = ".".join(numbers) + (extra[1] if extra else "")
+    return Tree(path.resolve(), ".".join(numbers[:2]), release)
 
 
 def require_clean(path: Path) -> None:

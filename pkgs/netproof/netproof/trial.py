@@ -15,6 +15,7 @@ from netproof.intake.workbench import Workbench, copy_file
 from netproof.manifest import Manifest
 from netproof.nix import Nix
 from netproof.processes import say
+from netproof.source import read_version
 
 VARIABLE = "NETPROOF_TRIAL"
 VARIANT = "trial"
@@ -46,10 +47,12 @@ def prepare(manifest: Manifest, trial: Trial) -> Nix:
             return nix.store(scratch / name)
 
         changes = _changes(nix, git, trial, found)
+        has_new_makefile = (git.folder / "Makefile").exists()
         nix.give(
             VARIABLE,
             {
                 "version": manifest["version"],
+                "release": read_version(git.folder).release if has_new_makefile else None,
                 "base": trial.base,
                 "keeps_series": not (trial.tree or trial.image),
                 "patches": [

@@ -165,6 +165,13 @@ def test_a_tree_chooses_the_version_and_reaches_nix_as_data(makefile):
     }
 
 
+@pytest.mark.parametrize(("extra", "release"), [("-rc3\r", "6.18.7-rc3"), ("$(X)", "6.18.7")])
+def test_a_release_candidate_keeps_its_name(extra, release):
+    tree = tree_with(MAKEFILE.replace("EXTRAVERSION =", f"EXTRAVERSION = {extra}"))
+    assert cli.run(["build", "--source", str(tree)]) == 0
+    assert f'"release": "{release}"' in Path("calls").read_text()
+
+
 def test_a_tree_of_the_default_version_is_not_left_to_flake_check():
     tree = tree_with(MAKEFILE.replace("18", "12"))
     assert cli.run(["check", "--source", str(tree)]) == 0

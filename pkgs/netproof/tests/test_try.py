@@ -217,6 +217,16 @@ def test_a_tree_becomes_a_diff(is_checkout, monkeypatch):
     assert not Path("tree/.git/index").exists()
 
 
+def test_a_tree_of_another_release_is_built_as_that_release():
+    shutil.copytree("source", "tree")
+    write({"tree/net/dev.c": PATCHED})
+    assert run("--tree", "tree", "--out", "same") == 0
+    assert given()["release"] is None
+    write({"tree/Makefile": MAKEFILE.replace("18", "12").replace("= 7", "= 9")[:-1] + " -rc1\n"})
+    assert run("--tree", "tree", "--out", "other") == 0
+    assert given()["release"] == "6.12.9-rc1"
+
+
 def test_a_fragment_is_tidied_or_refused_by_line(capsys):
     write({"good": "\ufeff# why\r\nCONFIG_A=y \r\n# CONFIG_B is not set", "bad": "\nA=y\n"})
     assert run("--config", "good") == 0
