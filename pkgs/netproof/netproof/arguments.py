@@ -147,6 +147,12 @@ def _add_compare(command: argparse.ArgumentParser) -> None:
     add("--out", type=Path, metavar="DIR", help="write the comparison and its reports there")
 
 
+def _add_pin(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("release", metavar="RELEASE", help="such as 6.12.122")
+    add("--tarball", type=Path, metavar="FILE", help="its .tar.xz, instead of a download")
+
+
 COMMANDS = {
     "bench": (_add_bench, "measure stock against patched (the default)"),
     "try": (_add_try, "judge your own patches, tree, image or config"),
@@ -155,6 +161,7 @@ COMMANDS = {
     "build": (_add_build, "build a test kernel and print its folder"),
     "shell": (_add_shell, "boot a scenario's topology and open a shell on a node"),
     "compare": (_add_compare, "compare two saved results"),
+    "pin": (_add_pin, "try the series on a stable release, and move to it if all passes"),
 }
 
 
@@ -175,7 +182,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
         add_own(command)
-        if name != "compare":
+        if name not in ("compare", "pin"):
             add = command.add_argument
             add("--linux", metavar="VERSION", help="version of Linux (default: 6.12)")
             add("--source", type=Path, metavar="PATH", help="build all kernels from this tree")

@@ -10,6 +10,7 @@ from netproof.commands.bench import bench
 from netproof.commands.build import build
 from netproof.commands.check import check
 from netproof.commands.compare import compare
+from netproof.commands.pin import pin
 from netproof.commands.shell import shell
 from netproof.commands.try_ import BAD_INPUT, UNTESTABLE, try_
 from netproof.commands.verify import verify
@@ -55,6 +56,8 @@ def _try(options: Namespace) -> int:
 def _dispatch(options: Namespace) -> int:
     if options.command == "compare":
         return compare(options.old, options.new, options.side, options.out)
+    if options.command == "pin":
+        return pin(options.release, options.tarball)
     if options.command == "try":
         return _try(options)
     manifest = load_manifest(options.linux, options.source)

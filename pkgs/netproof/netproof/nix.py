@@ -61,6 +61,14 @@ class Nix:
             raise NetproofError(f"Nix could not store {path.name}: {added.stderr}")
         return added.stdout.strip()
 
+    def prefetch(self, url: str, name: str) -> tuple[Path, str]:
+        """Return the file's path in the store, and its SRI hash."""
+        fetched = self._run("store", "prefetch-file", "--json", "--name", name, url)
+        if fetched.returncode != 0:
+            raise NetproofError(f"Nix could not fetch {url}; its reason is above")
+        found = json.loads(fetched.stdout)
+        return Path(found["storePath"]), found["hash"]
+
     def log_of(self, name: str) -> str:
         return self._run("log", f"{self._flake}#{self._check(name)}").stdout
 

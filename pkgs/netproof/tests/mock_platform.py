@@ -25,7 +25,12 @@ MANIFEST = {
     "proofs": {"debug": ["demo-debug", "planted"], "stress": ["stress"]},
 }
 NEWER = MANIFEST | {"version": "7.3", "is_default": False, "outputs": "new"}
-UNPACKAGED = NEWER | {"version": "6.18", "has_source": False, "outputs": "given"}
+UNPACKAGED = NEWER | {
+    "version": "6.18",
+    "has_source": False,
+    "outputs": "given",
+    "checks": ["series", "demo-patched", "demo-stock"],
+}
 MAKEFILE = "# SPDX\nVERSION = 6\nPATCHLEVEL = 18\nSUBLEVEL = 7\nEXTRAVERSION =\n"
 
 NIX = """
@@ -35,6 +40,11 @@ with open(root / "calls", "a") as calls:
 targets = [word for word in sys.argv if "#" in word]
 if "--expr" in sys.argv:
     print("/store" + os.environ["NETPROOF_TREE"], end="")
+elif sys.argv[1] == "store":
+    import base64, hashlib, urllib.parse
+    file = Path(urllib.parse.unquote(sys.argv[6]).removeprefix("file://"))
+    digest = base64.b64encode(hashlib.sha256(file.read_bytes()).digest()).decode()
+    print(json.dumps({"storePath": str(file), "hash": f"sha256-{digest}"}))
 elif sys.argv[1] == "eval":
     print(targets[0], end="")
 elif sys.argv[1] == "log":
