@@ -56,6 +56,7 @@
             builtins.mapAttrs (_: checksOf) (import ../verify version)
             // import ./nix/proofs.nix {
               inherit
+                lock
                 debian
                 kernels
                 version

@@ -1,5 +1,6 @@
 # The groups of `netproof verify` that only this platform has.
 {
+  lock,
   debian,
   kernels,
   version,
@@ -78,6 +79,14 @@ let
     );
   };
 
+  withDebiansConfig = withSeries "compiles-with-debians-config" null ''
+    source ${../../verify/full-config.sh}
+    $busybox dpkg-deb -x ${(lock.packageNamed "linux-config-${version}").deb} package
+    xz -dc package/usr/src/linux-config-*/config.amd64_none_amd64.xz >objects/.config
+    kernel_make olddefconfig prepare
+    compile_touched_and_users $patches
+  '';
+
   repeatsOf =
     run:
     genList (
@@ -106,7 +115,13 @@ in
       require_warnings_to_show net/core/link_watch.o
     '';
   }
-  // builtins.listToAttrs (map compileWithout (builtins.attrNames switchedOff));
+  // builtins.listToAttrs (map compileWithout (builtins.attrNames switchedOff))
+  // (
+    if lock.hasPackage "linux-config-${version}" then
+      { compiles-with-debians-config = withDebiansConfig; }
+    else
+      { }
+  );
 
   repeats = checksOf (tests.byName (concatMap repeatsOf (attrValues (tests.runsOn version).runs)));
 }
