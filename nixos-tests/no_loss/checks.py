@@ -210,9 +210,12 @@ def a_new_address_does_not_wait_for_its_links_turn(nodes: Nodes) -> None:
 
 @checks.guard
 def other_links_hasten_ipv6_as_on_stock(nodes: Nodes) -> None:
-    vlans = 800
-    usable = nodes["dut"].call(flaps.addresses_after_other_links_come_up, vlans)
-    require(usable == vlans, f"wanted usable addresses on {vlans} VLANs, but saw {usable}")
+    sizes = {
+        flaps.addresses_after_other_links_come_up: 800,
+        flaps.addresses_after_a_larger_trunk_has_gone: 300,
+    }
+    late = {each.__name__: vlans - nodes["dut"].call(each, vlans) for each, vlans in sizes.items()}
+    require_of_each(late, lambda count: count == 0, "no VLAN without a usable address")
 
 
 @checks.guard

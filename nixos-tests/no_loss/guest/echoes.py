@@ -77,7 +77,7 @@ def ports_that_start_to_forward(vlans: int) -> Echo:
     isolate()
     trunk = Trunk(vlans)
     ip(["link add br0 up type bridge stp_state 1 forward_delay 200 mcast_snooping 0"])
-    ip(f"link set v{vid} master br0" for vid in range(1, vlans + 1))
+    ip(f"link set v{ifindex} master br0" for ifindex in trunk.vlans)
     listener = netlink.subscribe(socket.NETLINK_ROUTE, RTMGRP_LINK)
     forwarding: set[int] = set()
 

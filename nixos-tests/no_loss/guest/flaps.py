@@ -51,7 +51,7 @@ def new_address_is_usable(vlans: int, *, is_short: bool) -> bool:
     _flap(trunk, is_short=is_short)
     time.sleep(1)
     addresses = Listener(RTMGRP_IPV6_IFADDR)
-    ip([f"address add 2001:db8::1/64 dev v{vlans}"])
+    ip([f"address add 2001:db8::1/64 dev v{trunk.vlans[-1]}"])
     time.sleep(_USABLE_SECONDS)
     addresses.drain()
     # It is announced as tentative, and again as usable.
@@ -73,6 +73,23 @@ def addresses_after_other_links_come_up(vlans: int) -> int:
     for other in others:
         time.sleep(0.1)
         trunk.links.set_carrier(other.ifindex, on=True)
+    return _links_with_addresses(trunk, addresses)
+
+
+def addresses_after_a_larger_trunk_has_gone(vlans: int) -> int:
+    """On stock, the events of deleted links leave the backlog."""
+    isolate(ipv6=True)
+    gone, trunk = Trunk(4 * vlans), Trunk(vlans, number=1)
+    gone.flip()
+    time.sleep(1)
+    ip([f"link delete {gone.tap.name}"])
+    addresses = Listener(RTMGRP_IPV6_IFADDR)
+    trunk.flip()
+    time.sleep((vlans - AT_ONCE) / EACH_SECOND)
+    return _links_with_addresses(trunk, addresses)
+
+
+def _links_with_addresses(trunk: Trunk, addresses: Listener) -> int:
     # A link that came up early looks for its turn once a second.
     time.sleep(1 + _USABLE_SECONDS)
     addresses.drain()

@@ -10,19 +10,20 @@ from .taps import Tap
 
 # Stock's pace after a quiet second.
 AT_ONCE, EACH_SECOND = 200, 100
-_FIRST_VLAN = 1000
+_FIRST_VLAN, _MOST_VLANS = 1000, 5000
 
 
 class Trunk:
-    def __init__(self, vlans: int) -> None:
+    def __init__(self, vlans: int, number: int = 0) -> None:
         self.links = Links()
-        self.vlans = range(_FIRST_VLAN, _FIRST_VLAN + vlans)
+        first = _FIRST_VLAN + number * _MOST_VLANS
+        self.vlans = range(first, first + vlans)
         self.has_carrier = False
-        self.tap = Tap("trunk")
+        self.tap = Tap(f"trunk{number}")
         self.links.set_carrier(self.tap.ifindex, on=False)
         self.links.set_up(self.tap.ifindex, up=True)
         ip(
-            f"link add v{vid} index {ifindex} link trunk up type vlan id {vid}"
+            f"link add v{ifindex} index {ifindex} link {self.tap.name} up type vlan id {vid}"
             for vid, ifindex in enumerate(self.vlans, 1)
         )
         for ifindex in (self.tap.ifindex, *self.vlans):
