@@ -39,7 +39,12 @@
       toolChecks = evaluation.checks // {
         unit = import ./pkgs/nixos/unit-check.nix pkgs library;
       };
-      deployable = pkgs.testers.runNixOSTest (import ./nixos-tests/deployable.nix module);
+      deployable = pkgs.testers.runNixOSTest (
+        import ./nixos-tests/deployable.nix {
+          inherit module;
+          inherit (self.packages.${system}) kernel;
+        }
+      );
 
       suiteOf =
         version:

@@ -1,5 +1,6 @@
-# Boots the kernel that users deploy, as the module gives it to them.
-module: {
+# Boots the kernel that `nix build` gives, through the module.
+{ module, kernel }:
+{
   name = "deployable-kernel";
   requiredFeatures.kvm = false;
 
@@ -9,6 +10,7 @@ module: {
       imports = [ module ];
       netproof = {
         enable = true;
+        package = kernel;
         udpDrops.enable = true;
         udpBuffers.max = 4194304;
       };

@@ -16,6 +16,11 @@ let
   systemMiB = 512;
   bootSeconds = 1800;
   year = 365 * 24 * 3600;
+  # The instruction clock leaps whenever a guest waits for the host. The harness has its own limits.
+  patience = {
+    DefaultTimeoutStartSec = lib.mkForce "infinity";
+    DefaultDeviceTimeoutSec = lib.mkForce "infinity";
+  };
 
   plan = run.plan {
     inherit systemMiB bootSeconds;
@@ -64,19 +69,25 @@ in
         kernel.sysctl = {
           "kernel.hung_task_timeout_secs" = lib.mkForce (120 * run.slowdown);
           "net.core.default_qdisc" = "pfifo_fast";
+          # New namespaces get the kernel's defaults, and not systemd's.
+          "net.core.devconf_inherit_init_net" = 2;
         };
         # The test kernel has built in all that it needs to boot.
         initrd = {
           includeDefaultModules = false;
           availableKernelModules = lib.mkForce [ ];
           kernelModules = lib.mkForce [ ];
+          systemd.settings.Manager = patience;
         };
       };
+      systemd.settings.Manager = patience;
 
       virtualisation = {
         graphics = false;
         # Drops the user-mode NIC, which leads to the host's network.
-        qemu.networkingOptions = lib.mkForce [ ];
+        qemu.networkingOptions = lib.mkForce [ "-nic none" ];
+        # A node has only the NICs of its topology.
+        vlans = [ ];
       };
       networking = {
         firewall.enable = false;

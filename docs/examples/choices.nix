@@ -1,7 +1,7 @@
 {
   netproof = {
     enable = true;
-    version = "6.18";
+    version = "6.12";
     areas = [
       "link-up"
       "udp-rcvbuf"

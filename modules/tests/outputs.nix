@@ -15,7 +15,11 @@ let
   namesOf = map (patch: patch.name);
   overlaid = pkgs.extend self.overlays.default;
   # What the module boots on the same nixpkgs.
-  booted = (systemOf { netproof.enable = true; }).config.system.build.kernel.drvPath;
+  booted =
+    (systemOf {
+      netproof.enable = true;
+      netproof.version = "6.12";
+    }).config.system.build.kernel.drvPath;
   patches = import ../../patches;
   inherit (patches.releases."6.12") pinned;
   outputsOf =

@@ -62,7 +62,7 @@ cat >&2 <<END
 
 netproof's patches do not all fit Linux $release, so nothing was compiled.
 The ways out, which netproof's docs/versions.md explains:
-  - Update netproof: nix flake update netproof
+  - Update netproof, which may have patches for this release.
   - Keep this release and the other patches. Add these to any that you leave out already:
       netproof.excludePatches = [ $(printf '"%s"\n' "${misfits[@]}" | sort -u | paste -sd' ') ];
   - Keep this release without our patches: netproof.enable = false;

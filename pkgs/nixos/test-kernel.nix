@@ -53,4 +53,10 @@ let
   };
 in
 # Where our code is in modules, the checks read struct layouts from those.
-if kernel ? modules then built.overrideAttrs { dontStrip = true; } else built
+if kernel ? modules then
+  built.overrideAttrs (before: {
+    dontStrip = true;
+    installFlags = before.installFlags ++ [ "INSTALL_MOD_STRIP=" ];
+  })
+else
+  built

@@ -7,7 +7,7 @@ import signal
 import sys
 import time
 from contextlib import ExitStack, suppress
-from multiprocessing import Process
+from multiprocessing import get_context
 
 from netproof.guest import tracing
 from netproof.guest.system import pin, write
@@ -65,7 +65,9 @@ def race(seed: int, seconds: float) -> dict[str, int]:
         faults.arm()
         deadline = time.monotonic() + seconds
         workers = [
-            Process(target=_work, args=(f"{seed} {cpu} {number}", cpu, deadline))
+            get_context("fork").Process(
+                target=_work, args=(f"{seed} {cpu} {number}", cpu, deadline)
+            )
             for cpu in sorted(os.sched_getaffinity(0))
             for number in range(WORKERS_PER_CPU)
         ]
