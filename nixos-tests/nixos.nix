@@ -14,6 +14,7 @@
 let
   # NixOS itself needs more than a portable guest's shell.
   systemMiB = 512;
+  # A bare systemd with its initrd takes over a minute on the instruction clock, and NixOS does more.
   bootSeconds = 1800;
   year = 365 * 24 * 3600;
   # The instruction clock leaps whenever a guest waits for the host. The harness has its own limits.
