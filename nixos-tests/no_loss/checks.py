@@ -202,7 +202,7 @@ def a_short_flap_cuts_no_more_vlans_than_on_stock(nodes: Nodes) -> None:
 def a_new_address_does_not_wait_for_its_links_turn(nodes: Nodes) -> None:
     dut = nodes["dut"]
     seen = {
-        flap: dut.call(flaps.new_address_is_usable, 800, is_short=flap == "short flap")
+        flap: dut.call(flaps.new_address_is_usable, vlan_count(dut), is_short=flap == "short flap")
         for flap in ("short flap", "long flap")
     }
     require_of_each(seen, bool, "a new address on the last VLAN usable")
@@ -210,11 +210,13 @@ def a_new_address_does_not_wait_for_its_links_turn(nodes: Nodes) -> None:
 
 @checks.guard
 def other_links_hasten_ipv6_as_on_stock(nodes: Nodes) -> None:
-    sizes = {
-        flaps.addresses_after_other_links_come_up: 800,
-        flaps.addresses_after_a_larger_trunk_has_gone: 300,
+    dut = nodes["dut"]
+    # They are not scaled, as the waits are for what stock gets through in a few seconds.
+    many, few = (400, 100) if dut.is_debug else (800, 300)
+    late = {
+        "others come up": many - dut.call(flaps.addresses_after_other_links_come_up, many),
+        "others have gone": few - dut.call(flaps.addresses_after_a_larger_trunk_has_gone, few),
     }
-    late = {each.__name__: vlans - nodes["dut"].call(each, vlans) for each, vlans in sizes.items()}
     require_of_each(late, lambda count: count == 0, "no VLAN without a usable address")
 
 

@@ -85,7 +85,7 @@ def addresses_after_a_larger_trunk_has_gone(vlans: int) -> int:
     ip([f"link delete {gone.tap.name}"])
     addresses = Listener(RTMGRP_IPV6_IFADDR)
     trunk.flip()
-    time.sleep((vlans - AT_ONCE) / EACH_SECOND)
+    time.sleep(max(0, vlans - AT_ONCE) / EACH_SECOND)
     return _links_with_addresses(trunk, addresses)
 
 
