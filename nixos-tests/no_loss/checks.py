@@ -253,6 +253,18 @@ def what_follows_a_burst_keeps_stocks_pace(nodes: Nodes) -> None:
 
 
 @checks.guard
+def early_and_regular_links_share_one_pace(nodes: Nodes) -> None:
+    vlans = 1200
+    seen = nodes["dut"].call(echoes.addresses_of_ports_and_plain_vlans, vlans)
+    print(f"  {seen}", flush=True)
+    most = AT_ONCE + 6 * EACH_SECOND
+    require(
+        seen["total"] >= vlans and seen["busiest_five_seconds"] <= most,
+        f"wanted {vlans} addresses, at most {most} in five seconds, but saw {seen}",
+    )
+
+
+@checks.guard
 def a_listener_that_stocks_slowness_feeds_is_fed(nodes: Nodes) -> None:
     dut = nodes["dut"]
     seen = {

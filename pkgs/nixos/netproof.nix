@@ -12,7 +12,7 @@ buildPythonPackage {
   pyproject = true;
   src = ../netproof;
   build-system = [ setuptools ];
-  pythonImportsCheck = [ "netproof.cli" ];
+  pythonImportsCheck = [ "netproof.cli.main" ];
   meta = {
     inherit description;
     license = lib.licenses.mit;

@@ -39,7 +39,7 @@ in
 
   withManifest =
     manifest: standInLock:
-    command "netproof" "netproof.cli" ''
+    command "netproof" "netproof.cli.main" ''
       . ${../bootstrap/nix-settings.sh}
       use_nix_settings
       export NETPROOF_MANIFEST=${writeText "manifest.json" manifest}

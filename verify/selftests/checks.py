@@ -4,8 +4,8 @@ import json
 import re
 from collections import Counter
 
-from netproof import selftests
 from netproof.harness.scenario import Checks, Guard, Nodes
+from netproof.linux import selftests
 
 checks = Checks()
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from netproof.guest.system import read, run, write
+from netproof.guest.system import run
+from netproof.linux.files import read, write
 
 FAILSLAB = "/sys/kernel/debug/failslab"
 _SUPPLY = 1 << 30

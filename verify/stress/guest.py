@@ -10,7 +10,8 @@ from contextlib import ExitStack, suppress
 from multiprocessing import get_context
 
 from netproof.guest import tracing
-from netproof.guest.system import pin, write
+from netproof.guest.system import pin
+from netproof.linux.files import write
 
 from . import faults
 from .moves import MOVES, Worker, set_up, tear_down

@@ -8,7 +8,9 @@ import subprocess
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 
-from netproof.guest.system import OWN_NAMESPACE, ip, network_namespace, open_tap, read, run, write
+from netproof.guest.system import ip, open_tap, run
+from netproof.linux.files import read, write
+from netproof.linux.namespaces import OWN_NAMESPACE, network_namespace
 
 from . import faults, tools
 

@@ -10,7 +10,8 @@ import shutil
 import subprocess
 import time
 
-from netproof.guest.system import output, read
+from netproof.guest.system import output
+from netproof.linux.files import read
 
 from . import faults
 

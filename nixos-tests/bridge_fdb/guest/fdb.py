@@ -5,9 +5,9 @@ import struct
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from netproof.guest import netlink
-from netproof.guest.netlink import attribute, nested
-from netproof.guest.rtnetlink import IFINFOMSG, RTM_DELLINK, RTM_SETLINK, Links
+from netproof.linux import netlink
+from netproof.linux.netlink import attribute, nested
+from netproof.linux.rtnetlink import IFINFOMSG, RTM_DELLINK, RTM_SETLINK, Links
 
 RTM_NEWNEIGH, RTM_DELNEIGH, RTM_GETNEIGH = 28, 29, 30
 RTMGRP_NEIGH = 0x4

@@ -9,7 +9,8 @@ from contextlib import contextmanager
 
 from netproof.guest import tracing
 from netproof.guest.layout import offset_of
-from netproof.guest.system import ip, open_tap, output, write
+from netproof.guest.system import ip, open_tap, output
+from netproof.linux.files import write
 
 from . import frames
 from .fdb import Bridges

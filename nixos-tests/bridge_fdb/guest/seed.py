@@ -8,7 +8,7 @@ import time
 from typing import TypedDict
 
 from netproof.guest import layout, tracing
-from netproof.guest.system import read
+from netproof.linux.files import read
 
 from . import frames
 from .rig import learnt, rig

@@ -7,7 +7,8 @@ import subprocess
 import time
 
 from netproof.guest import capture
-from netproof.guest.system import ip, output, read, write
+from netproof.guest.system import ip, output
+from netproof.linux.files import read, write
 
 from . import frames, rig
 from .fdb import Bridges

@@ -8,8 +8,9 @@ from typing import TypedDict
 
 from netproof.guest import tracing
 from netproof.guest.bystander import beside, keep_taking_rtnl
-from netproof.guest.rtnetlink import Event
-from netproof.guest.system import read, run
+from netproof.guest.system import run
+from netproof.linux.files import read
+from netproof.linux.rtnetlink import Event
 
 from . import vlans
 from .linkwatch import NIC, Linkwatch, dummy, set_cable

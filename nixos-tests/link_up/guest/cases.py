@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple
 
-from netproof.guest.rtnetlink import Links
-from netproof.guest.system import ip, network_namespace, open_tap, run
+from netproof.guest.system import ip, open_tap, run
+from netproof.linux.namespaces import network_namespace
+from netproof.linux.rtnetlink import Links
 
 from .linkwatch import Linkwatch, set_cable
 

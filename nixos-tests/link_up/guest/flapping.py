@@ -5,8 +5,9 @@ import time
 from collections import Counter
 from typing import Literal, TypedDict
 
-from netproof.guest.rtnetlink import Listener
-from netproof.guest.system import ip, read
+from netproof.guest.system import ip
+from netproof.linux.files import read
+from netproof.linux.rtnetlink import Listener
 
 from . import vlans
 from .linkwatch import Linkwatch

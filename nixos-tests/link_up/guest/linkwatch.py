@@ -9,8 +9,9 @@ import socket
 import time
 
 from netproof.guest import hypervisor
-from netproof.guest.rtnetlink import Links, Listener
-from netproof.guest.system import ip, read
+from netproof.guest.system import ip
+from netproof.linux.files import read
+from netproof.linux.rtnetlink import Links, Listener
 
 NIC = "eth1"
 

@@ -5,8 +5,8 @@ import select
 import socket
 from multiprocessing.connection import Connection
 
-from netproof.guest.netlink import MAX_MESSAGE
-from netproof.guest.rtnetlink import RTMGRP_LINK
+from netproof.linux.netlink import MAX_MESSAGE
+from netproof.linux.rtnetlink import RTMGRP_LINK
 
 
 def count_link_messages(parent: Connection) -> int:

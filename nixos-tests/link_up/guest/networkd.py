@@ -11,14 +11,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal, TypedDict
 
-from netproof.guest.rtnetlink import (
-    RTM_NEWADDR,
-    RTMGRP_IPV4_IFADDR,
-    RTMGRP_LINK,
-    Links,
-    Listener,
-)
-from netproof.guest.system import OWN_NAMESPACE, ROOT_NAMESPACE, network_namespace, read, write
+from netproof.linux.files import read, write
+from netproof.linux.namespaces import OWN_NAMESPACE, ROOT_NAMESPACE, network_namespace
+from netproof.linux.rtnetlink import RTM_NEWADDR, RTMGRP_IPV4_IFADDR, RTMGRP_LINK, Links, Listener
 
 from .linkwatch import NIC, Linkwatch
 

@@ -5,8 +5,9 @@ import socket
 import subprocess
 import time
 
-from netproof.guest.rtnetlink import Links
-from netproof.guest.system import ip, write
+from netproof.guest.system import ip
+from netproof.linux.files import write
+from netproof.linux.rtnetlink import Links
 
 _GROUP = 7
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from contextlib import closing
 from typing import Literal
 
-from netproof.guest.system import OWN_NAMESPACE
+from netproof.linux.namespaces import OWN_NAMESPACE
 
 from . import host, netfilter
 from .plumbing import ETH0, LOOPBACK, Plumber, family_of

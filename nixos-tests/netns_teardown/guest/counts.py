@@ -4,8 +4,8 @@ import os
 from typing import TypedDict
 
 from netproof.guest import tracing
-from netproof.guest.rtnetlink import Links
 from netproof.guest.system import ip
+from netproof.linux.rtnetlink import Links
 
 from .containers import Fleet, Kind
 from .plumbing import LOOPBACK

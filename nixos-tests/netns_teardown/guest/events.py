@@ -4,8 +4,8 @@ import socket
 import struct
 from collections import defaultdict
 
-from netproof.guest import netlink
-from netproof.guest.rtnetlink import IFADDRMSG, IFF_UP, IFINFOMSG
+from netproof.linux import netlink
+from netproof.linux.rtnetlink import IFADDRMSG, IFF_UP, IFINFOMSG
 
 from .plumbing import IFLA_MASTER, RTMSG
 

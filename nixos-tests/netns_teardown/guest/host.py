@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
-from netproof.guest.system import ROOT_NAMESPACE, ip, network_namespace, run, write
+from netproof.guest.system import ip, run
+from netproof.linux.files import write
+from netproof.linux.namespaces import ROOT_NAMESPACE, network_namespace
 
 NIC = "eth1"
 UPLINK, PEER = "192.168.1.1", "192.168.1.2"

@@ -4,7 +4,7 @@ import re
 import socket
 import time
 
-from netproof.guest.system import read, write
+from netproof.linux.files import read, write
 
 from . import host, netfilter
 from .containers import Fleet

@@ -5,7 +5,8 @@ import socket
 import struct
 from contextlib import closing
 
-from netproof.guest.netlink import (
+from netproof.linux.files import read
+from netproof.linux.netlink import (
     NLM_F_ACK,
     NLM_F_CREATE,
     Connection,
@@ -14,7 +15,6 @@ from netproof.guest.netlink import (
     nested,
     text,
 )
-from netproof.guest.system import read
 
 NETLINK_NETFILTER = 12
 SUBSYS_CONNTRACK, SUBSYS_NFTABLES = 1, 10

@@ -3,8 +3,8 @@
 import socket
 import struct
 
-from netproof.guest.netlink import MAX_MESSAGE, NLM_F_CREATE, attribute, nested, subscribe, text
-from netproof.guest.rtnetlink import (
+from netproof.linux.netlink import MAX_MESSAGE, NLM_F_CREATE, attribute, nested, subscribe, text
+from netproof.linux.rtnetlink import (
     IFADDRMSG,
     IFF_UP,
     IFINFOMSG,

@@ -7,8 +7,8 @@ import socket
 from collections import Counter
 from typing import NamedTuple, TypedDict
 
-from netproof.guest import netlink
 from netproof.guest.system import ip, output
+from netproof.linux import netlink
 
 from .plumbing import RTMSG
 

@@ -5,8 +5,8 @@ import socket
 from typing import TypedDict
 
 from netproof.guest import tracing
-from netproof.guest.rtnetlink import Links
 from netproof.guest.system import ip
+from netproof.linux.rtnetlink import Links
 
 
 class Cost(TypedDict):

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TypedDict
 
-from netproof.guest.system import ONLY_ON_DEBUG_KERNEL, OWN_NAMESPACE, network_namespace, output
+from netproof.guest.system import ONLY_ON_DEBUG_KERNEL, output
+from netproof.linux.namespaces import OWN_NAMESPACE, network_namespace
 
 from . import host, netfilter
 from .containers import Fleet, addresses_of

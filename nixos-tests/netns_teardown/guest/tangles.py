@@ -4,7 +4,8 @@ import socket
 from typing import TypedDict
 
 from netproof.guest import tracing
-from netproof.guest.system import ROOT_NAMESPACE, ip, network_namespace
+from netproof.guest.system import ip
+from netproof.linux.namespaces import ROOT_NAMESPACE, network_namespace
 
 from . import host
 from .containers import Fleet

@@ -5,7 +5,7 @@ import socket
 import time
 from typing import TypedDict
 
-from netproof.guest import netlink
+from netproof.linux import netlink
 
 from . import frames
 from .bridge import NTF_EXT_LEARNED, NUD_NOARP, NUD_REACHABLE, RTMGRP_NEIGH, Bridge, parse_entries

@@ -9,9 +9,11 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from netproof.guest import netlink, tracing
-from netproof.guest.rtnetlink import RTM_DELLINK, RTM_NEWLINK, RTMGRP_LINK, Links
-from netproof.guest.system import OWN_NAMESPACE, ip, network_namespace
+from netproof.guest import tracing
+from netproof.guest.system import ip
+from netproof.linux import netlink
+from netproof.linux.namespaces import OWN_NAMESPACE, network_namespace
+from netproof.linux.rtnetlink import RTM_DELLINK, RTM_NEWLINK, RTMGRP_LINK, Links
 
 from . import frames
 from .bridge import NO_AGEING, RTM_DELNEIGH, RTMGRP_NEIGH, Bridge

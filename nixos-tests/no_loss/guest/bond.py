@@ -6,8 +6,8 @@ import socket
 import time
 from typing import TypedDict
 
-from netproof.guest.rtnetlink import Listener
 from netproof.guest.system import ip, run
+from netproof.linux.rtnetlink import Listener
 
 from . import frames
 from .stage import QUIET_SECONDS, isolate

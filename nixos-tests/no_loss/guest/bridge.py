@@ -8,10 +8,10 @@ import struct
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from netproof.guest import netlink
-from netproof.guest.netlink import attribute, nested, text
-from netproof.guest.rtnetlink import IFINFOMSG, RTM_DELLINK, RTM_NEWLINK, RTM_SETLINK, Links
 from netproof.guest.system import ip
+from netproof.linux import netlink
+from netproof.linux.netlink import attribute, nested, text
+from netproof.linux.rtnetlink import IFINFOMSG, RTM_DELLINK, RTM_NEWLINK, RTM_SETLINK, Links
 
 from .frames import HOST_PREFIX, mac
 from .taps import Tap

@@ -5,9 +5,9 @@ import random
 import time
 from typing import TypedDict
 
-from netproof.guest import netlink
-from netproof.guest.rtnetlink import RTM_NEWADDR, RTMGRP_LINK, parse_events
-from netproof.guest.system import read
+from netproof.linux import netlink
+from netproof.linux.files import read
+from netproof.linux.rtnetlink import RTM_NEWADDR, RTMGRP_LINK, parse_events
 
 from .listeners import FOR_EVER, Habit, Heard, Tally, audience, bytes_queued, subscribe
 from .stage import isolate

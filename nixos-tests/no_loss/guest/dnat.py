@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TypedDict
 
-from netproof.guest.system import ip, run, write
+from netproof.guest.system import ip, run
+from netproof.linux.files import write
 
 from . import frames
 from .bridge import Bridge

@@ -6,12 +6,13 @@ from bisect import bisect
 from collections.abc import Callable
 from typing import TypedDict
 
-from netproof.guest import netlink
-from netproof.guest.rtnetlink import IFINFOMSG, RTMGRP_LINK, Listener
-from netproof.guest.system import ip, write
+from netproof.guest.system import ip
+from netproof.linux import netlink
+from netproof.linux.files import write
+from netproof.linux.rtnetlink import IFINFOMSG, RTMGRP_LINK, Listener
 
 from .bursts import RTMGRP_IPV6_IFADDR
-from .stage import isolate
+from .stage import QUIET_SECONDS, isolate
 from .trunk import EACH_SECOND, Trunk
 
 IFLA_PROTINFO, IFLA_BRPORT_STATE, BR_STATE_FORWARDING = 12, 1, b"\3"
@@ -23,6 +24,7 @@ _ECHO_SECONDS = 6
 class Echo(TypedDict):
     total: int
     busiest_second: int
+    busiest_five_seconds: int
 
 
 def _flip_and_count(trunk: Trunk, arrived: Callable[[], int]) -> Echo:
@@ -34,8 +36,13 @@ def _flip_and_count(trunk: Trunk, arrived: Callable[[], int]) -> Echo:
         trunk.followed()
         times += [now] * arrived()
         time.sleep(_STEP_SECONDS)
-    in_a_second = (bisect(times, start + 1) - first for first, start in enumerate(times))
-    return Echo(total=len(times), busiest_second=max(in_a_second, default=0))
+
+    def busiest(seconds: int) -> int:
+        return max(
+            (bisect(times, at + seconds) - first for first, at in enumerate(times)), default=0
+        )
+
+    return Echo(total=len(times), busiest_second=busiest(1), busiest_five_seconds=busiest(5))
 
 
 def _ipv6_trunk(vlans: int) -> Trunk:
@@ -54,6 +61,22 @@ def addresses_beside_a_daemon_that_asks(vlans: int) -> Echo:
         for event in daemon.events:
             trunk.links.poll(event.ifindex)
         daemon.events.clear()
+        addresses.events.clear()
+        addresses.drain()
+        return sum(event.ifindex in trunk.vlans for event in addresses.events)
+
+    return _flip_and_count(trunk, arrived)
+
+
+def addresses_of_ports_and_plain_vlans(vlans: int) -> Echo:
+    """Every other VLAN is a bridge's port, which never comes up early."""
+    trunk = _ipv6_trunk(vlans)
+    ip(["link add br0 type bridge mcast_snooping 0"])
+    ip(f"link set v{ifindex} master br0" for ifindex in trunk.vlans[::2])
+    time.sleep(QUIET_SECONDS)
+    addresses = Listener(RTMGRP_IPV6_IFADDR)
+
+    def arrived() -> int:
         addresses.events.clear()
         addresses.drain()
         return sum(event.ifindex in trunk.vlans for event in addresses.events)

@@ -2,8 +2,8 @@
 
 import time
 
-from netproof.guest.rtnetlink import Listener
 from netproof.guest.system import ip
+from netproof.linux.rtnetlink import Listener
 
 from .bursts import DAD_SECONDS, RTMGRP_IPV6_IFADDR
 from .stage import isolate

@@ -12,7 +12,7 @@ from multiprocessing.connection import Connection
 from typing import NamedTuple, TypedDict
 
 from netproof.guest.bystander import beside
-from netproof.guest.netlink import MAX_MESSAGE, SO_RCVBUFFORCE
+from netproof.linux.netlink import MAX_MESSAGE, SO_RCVBUFFORCE
 
 ALL = sys.maxsize
 FOR_EVER = 1e6

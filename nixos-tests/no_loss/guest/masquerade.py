@@ -6,8 +6,9 @@ import socket
 from collections import Counter
 from typing import TypedDict
 
-from netproof.guest.rtnetlink import Links
-from netproof.guest.system import ip, read, run, write
+from netproof.guest.system import ip, run
+from netproof.linux.files import read, write
+from netproof.linux.rtnetlink import Links
 
 from .stage import isolate, wait_until
 from .taps import Tap

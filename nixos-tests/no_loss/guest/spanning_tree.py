@@ -4,8 +4,8 @@ import socket
 import time
 from typing import Literal, TypedDict
 
-from netproof.guest.rtnetlink import Listener
 from netproof.guest.system import ip
+from netproof.linux.rtnetlink import Listener
 
 from . import frames
 from .bridge import Bridge

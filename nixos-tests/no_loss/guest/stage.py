@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from netproof.guest.system import read, write
+from netproof.linux.files import read, write
 
 # Longer than linkwatch's period, so that its next pass is not held back.
 QUIET_SECONDS = 1.5

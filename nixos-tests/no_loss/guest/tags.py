@@ -5,8 +5,8 @@ import socket
 from typing import TypedDict
 
 from netproof.guest.capture import Frame, marked
-from netproof.guest.rtnetlink import Links
 from netproof.guest.system import ip, output
+from netproof.linux.rtnetlink import Links
 
 from . import frames
 from .stage import isolate, wait_until

@@ -5,8 +5,8 @@ import socket
 from collections.abc import Iterable, Iterator
 
 from netproof.guest.capture import ETH_P_ALL, MARK, Frame, parse_frame
-from netproof.guest.netlink import SO_RCVBUFFORCE
 from netproof.guest.system import open_tap
+from netproof.linux.netlink import SO_RCVBUFFORCE
 
 _MAX_FRAME = 2048
 

@@ -11,9 +11,10 @@ import time
 from contextlib import suppress
 from typing import TypedDict
 
-from netproof.guest import netlink
-from netproof.guest.rtnetlink import IFINFOMSG, RTM_DELLINK, RTMGRP_LINK, Links
-from netproof.guest.system import OWN_NAMESPACE, ROOT_NAMESPACE, ip, network_namespace, output
+from netproof.guest.system import ip, output
+from netproof.linux import netlink
+from netproof.linux.namespaces import OWN_NAMESPACE, ROOT_NAMESPACE, network_namespace
+from netproof.linux.rtnetlink import IFINFOMSG, RTM_DELLINK, RTMGRP_LINK, Links
 
 from . import frames
 from .stage import QUIET_SECONDS, isolate, setting

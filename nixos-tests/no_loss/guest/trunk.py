@@ -2,8 +2,8 @@
 
 import time
 
-from netproof.guest.rtnetlink import Links, Listener
 from netproof.guest.system import ip
+from netproof.linux.rtnetlink import Links, Listener
 
 from .stage import QUIET_SECONDS, wait_until
 from .taps import Tap

@@ -6,8 +6,9 @@ import random
 import time
 from typing import TypedDict
 
-from netproof.guest.rtnetlink import RTMGRP_LINK, Links, parse_events
-from netproof.guest.system import OWN_NAMESPACE, ip, output
+from netproof.guest.system import ip, output
+from netproof.linux.namespaces import OWN_NAMESPACE
+from netproof.linux.rtnetlink import RTMGRP_LINK, Links, parse_events
 
 from .listeners import Habit, audience
 from .stage import QUIET_SECONDS, isolate

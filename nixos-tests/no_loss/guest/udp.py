@@ -5,8 +5,8 @@ import socket
 import time
 from typing import TypedDict
 
-from netproof.guest.netlink import unread
 from netproof.guest.system import ip, pin
+from netproof.linux.netlink import unread
 
 from .listeners import bytes_queued
 from .stage import isolate

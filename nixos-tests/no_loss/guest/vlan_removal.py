@@ -4,7 +4,7 @@ import random
 import socket
 from typing import Literal, TypedDict
 
-from netproof.guest import netlink
+from netproof.linux import netlink
 
 from . import frames
 from .bridge import NO_AGEING, RTMGRP_NEIGH, VLAN_PVID, VLAN_UNTAGGED, Bridge, parse_entries

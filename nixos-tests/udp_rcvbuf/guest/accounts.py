@@ -8,7 +8,8 @@ from contextlib import ExitStack
 from typing import TypedDict
 
 from netproof.guest import tracing
-from netproof.guest.system import OWN_NAMESPACE, read
+from netproof.linux.files import read
+from netproof.linux.namespaces import OWN_NAMESPACE
 from netproof.udp_drops import sources, tracefs
 from netproof.udp_drops.sockets import endpoint
 

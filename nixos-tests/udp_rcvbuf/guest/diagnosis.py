@@ -16,19 +16,12 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import TypedDict
 
-from netproof.guest import tracing
 from netproof.guest.bystander import beside
 from netproof.guest.layout import VMLINUX
-from netproof.guest.netlink import SO_RCVBUFFORCE
-from netproof.guest.system import (
-    OWN_NAMESPACE,
-    ROOT_NAMESPACE,
-    ip,
-    network_namespace,
-    read,
-    run,
-    write,
-)
+from netproof.guest.system import ip, run
+from netproof.linux.files import TRACEFS, read, write
+from netproof.linux.namespaces import OWN_NAMESPACE, ROOT_NAMESPACE, network_namespace
+from netproof.linux.netlink import SO_RCVBUFFORCE
 from netproof.udp_drops.findings import Findings
 
 from . import accounts, places, transfer
@@ -230,8 +223,8 @@ def without_privileges() -> str:
 
 def _tracing_state() -> dict[str, object]:
     files = ("tracing_on", "current_tracer", "set_event", "dynamic_events", "trace_options")
-    state: dict[str, object] = {name: read(f"{tracing.TRACEFS}/{name}") for name in files}
-    return state | {"instances": os.listdir(f"{tracing.TRACEFS}/instances")}
+    state: dict[str, object] = {name: read(f"{TRACEFS}/{name}") for name in files}
+    return state | {"instances": os.listdir(f"{TRACEFS}/instances")}
 
 
 class Hygiene(TypedDict):
@@ -244,13 +237,13 @@ class Hygiene(TypedDict):
 def beside_other_tracing(options: list[str]) -> Hygiene:
     """Somebody else traces drops in the global buffer, with options of their own."""
     places.nest()
-    run("mount", "-t", "tracefs", "tracefs", tracing.TRACEFS)
+    run("mount", "-t", "tracefs", "tracefs", TRACEFS)
     opened = transfer.receiver(host=places.LOOPBACK)
     with ExitStack() as stack:
         for switch in (f"events/{accounts.OLD_EVENT}/enable", "options/raw"):
-            write(f"{tracing.TRACEFS}/{switch}", "1")
-            stack.callback(write, f"{tracing.TRACEFS}/{switch}", "0")
-        Path(f"{tracing.TRACEFS}/trace").write_text("")
+            write(f"{TRACEFS}/{switch}", "1")
+            stack.callback(write, f"{TRACEFS}/{switch}", "0")
+        Path(f"{TRACEFS}/trace").write_text("")
         before, unchanged = _tracing_state(), {}
         with watching("--json", *options, ending=signal.SIGTERM) as printed:
             accounts.fill(opened, 1000, 200)
@@ -264,5 +257,5 @@ def beside_other_tracing(options: list[str]) -> Hygiene:
         unchanged_after=unchanged,
         drops=transfer.drops_of(opened),
         drops_reported=json.loads(printed[0])["sockets"][0]["drops_by_cause"]["buffer_full"],
-        drops_in_global_trace=read(f"{tracing.TRACEFS}/trace").count("udp_fail_queue_rcv_skb:"),
+        drops_in_global_trace=read(f"{TRACEFS}/trace").count("udp_fail_queue_rcv_skb:"),
     )

@@ -6,7 +6,9 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
-from netproof.guest.system import ROOT_NAMESPACE, ip, network_namespace, read, write
+from netproof.guest.system import ip
+from netproof.linux.files import read, write
+from netproof.linux.namespaces import ROOT_NAMESPACE, network_namespace
 
 from . import transfer
 

@@ -8,8 +8,9 @@ from functools import partial
 from typing import TypedDict
 
 from netproof.guest import tracing
-from netproof.guest.rtnetlink import Links
-from netproof.guest.system import ip, pin, read
+from netproof.guest.system import ip, pin
+from netproof.linux.files import read
+from netproof.linux.rtnetlink import Links
 
 from . import locks, senders
 from .ways import NIC, WAYS, cpus

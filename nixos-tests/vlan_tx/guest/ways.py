@@ -5,7 +5,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from netproof.guest.system import ip, read, run, write
+from netproof.guest.system import ip, run
+from netproof.linux.files import read, write
 
 NIC = "eth1"
 DOT1Q, DOT1AD = 0x8100, 0x88A8

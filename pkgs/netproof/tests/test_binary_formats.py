@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from netproof.errors import NetproofError
-from netproof.guest import netlink, rtnetlink
-from netproof.harness import build_id
+from netproof.linux import build_id, netlink, rtnetlink
 
 
 def pad(data):

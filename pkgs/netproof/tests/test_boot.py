@@ -5,7 +5,7 @@ import pytest
 
 from netproof.errors import NetproofError
 from netproof.harness import accelerator, boot
-from netproof.harness.run import claimed_proofs
+from netproof.harness.claims import claimed_proofs
 from netproof.harness.scenario import Checks
 
 INIT = "[    1.000000] Run /init as init process"

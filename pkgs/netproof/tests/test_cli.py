@@ -7,13 +7,13 @@ from xml.etree import ElementTree
 import pytest
 from mock_platform import MAKEFILE, MANIFEST
 
-from netproof import cli
+from netproof.cli import main
 
 pytestmark = pytest.mark.usefixtures("platform")
 
 
 def test_no_arguments_measure_and_record(capsys):
-    assert cli.run([]) == 0
+    assert main.run([]) == 0
     (folder,) = Path("results").iterdir()
     results = json.loads((folder / "results.json").read_text())
     assert results["format_version"] == 2
@@ -32,7 +32,7 @@ def test_no_arguments_measure_and_record(capsys):
 
 def test_a_failed_benchmark_keeps_what_it_measured(monkeypatch, capsys):
     monkeypatch.setenv("CRASHES", "stock")
-    assert cli.run(["bench", "--out", "a folder; $(x)"]) == 1
+    assert main.run(["bench", "--out", "a folder; $(x)"]) == 1
     assert "the guest panicked" in capsys.readouterr().err
     results = json.loads(Path("a folder; $(x)/results.json").read_text())
     assert not results["complete"]
@@ -45,17 +45,17 @@ def test_a_scenario_without_benchmarks_is_refused_by_name_and_otherwise_passed_o
     folders = MANIFEST["folders"] | {"bare": "bare"}
     manifest = MANIFEST | {"scenarios": list(folders), "folders": folders}
     Path("manifest").write_text(json.dumps([manifest]))
-    assert cli.run(["bench", "bare"]) == 1
+    assert main.run(["bench", "bare"]) == 1
     assert "no benchmarks" in capsys.readouterr().err
-    assert cli.run(["bench", "--rounds", "1", "--out", "out"]) == 0
+    assert main.run(["bench", "--rounds", "1", "--out", "out"]) == 0
     runs = json.loads(Path("out/results.json").read_text())["runs"]
     assert [run["scenario"] for run in runs] == ["demo", "demo"]
 
 
 def test_results_are_never_overwritten(capsys):
-    assert cli.run(["--out", "out"]) == 0
+    assert main.run(["--out", "out"]) == 0
     first = Path("out/results.json").read_text()
-    assert cli.run(["--out", "out"]) == 1
+    assert main.run(["--out", "out"]) == 1
     assert "already holds results" in capsys.readouterr().err
     assert Path("out/results.json").read_text() == first
 
@@ -89,13 +89,13 @@ def test_results_are_never_overwritten(capsys):
     ],
 )
 def test_bad_input_is_refused_before_any_build(capsys, arguments, message):
-    assert cli.run(arguments) == 1
+    assert main.run(arguments) == 1
     assert message in capsys.readouterr().err
     assert not Path("calls").exists()
 
 
 def test_build_ends_with_the_folder(tmp_path, capsys):
-    assert cli.run(["build", "debug"]) == 0
+    assert main.run(["build", "debug"]) == 0
     assert capsys.readouterr().out == f"{tmp_path}\n"
     assert "#old.kernels.debug " in Path("calls").read_text()
 
@@ -112,7 +112,7 @@ def test_build_ends_with_the_folder(tmp_path, capsys):
 )
 def test_check_counts(monkeypatch, capsys, arguments, broken, last_line):
     monkeypatch.setenv("BROKEN", broken)
-    status = cli.run(["check", *arguments])
+    status = main.run(["check", *arguments])
     assert capsys.readouterr().out.splitlines()[-1] == last_line
     assert (status == 0) == last_line.endswith(" 0 failed")
     assert Path("calls").read_text().startswith("build" if arguments else "flake check")
@@ -121,16 +121,16 @@ def test_check_counts(monkeypatch, capsys, arguments, broken, last_line):
 def test_a_control_gets_a_column_and_no_ratio(capsys):
     manifest = MANIFEST | {"checks": [*MANIFEST["checks"], "demo-controls"]}
     Path("manifest").write_text(json.dumps([manifest]))
-    assert cli.run(["--full"]) == 0
+    assert main.run(["--full"]) == 0
     report = " ".join(capsys.readouterr().out.split())
     assert "verdict control delay 1,000 ms 10 ms 100x 93.4..107 better 10 ms" in report
     assert "deliberate regression" in report
-    assert cli.run(["check", "demo"]) == 0
+    assert main.run(["check", "demo"]) == 0
     assert "pass  demo-controls" in capsys.readouterr().out
 
 
 def test_another_version_is_checked_by_its_own_outputs(capsys):
-    assert cli.run(["check", "--linux", "7.3"]) == 0
+    assert main.run(["check", "--linux", "7.3"]) == 0
     assert capsys.readouterr().out.endswith("3 passed, 0 failed\n")
     calls = Path("calls").read_text()
     assert "#new.checks.demo-patched " in calls
@@ -138,7 +138,7 @@ def test_another_version_is_checked_by_its_own_outputs(capsys):
 
 
 def test_another_versions_stock_kernel_gets_a_column_and_leaves_the_ratio(capsys):
-    assert cli.run(["--beside", "7.3"]) == 0
+    assert main.run(["--beside", "7.3"]) == 0
     report = " ".join(capsys.readouterr().out.split())
     assert "verdict stock 7.3 delay 1,000 ms 10 ms 100x 93.4..107 better 500 ms" in report
     assert "#new.checks.demo-stock.driver " in Path("calls").read_text()
@@ -155,7 +155,7 @@ def tree_with(makefile, *files):
 @pytest.mark.parametrize("makefile", [MAKEFILE, MAKEFILE.replace("\n", "\r\n")])
 def test_a_tree_chooses_the_version_and_reaches_nix_as_data(makefile):
     tree = tree_with(makefile)
-    assert cli.run(["build", "--source", str(tree)]) == 0
+    assert main.run(["build", "--source", str(tree)]) == 0
     arguments, _, given = Path("calls").read_text().splitlines()[-1].partition(" --impure ")
     assert "#given.kernels.patched " in arguments
     assert json.loads(given) == {
@@ -168,13 +168,13 @@ def test_a_tree_chooses_the_version_and_reaches_nix_as_data(makefile):
 @pytest.mark.parametrize(("extra", "release"), [("-rc3\r", "6.18.7-rc3"), ("$(X)", "6.18.7")])
 def test_a_release_candidate_keeps_its_name(extra, release):
     tree = tree_with(MAKEFILE.replace("EXTRAVERSION =", f"EXTRAVERSION = {extra}"))
-    assert cli.run(["build", "--source", str(tree)]) == 0
+    assert main.run(["build", "--source", str(tree)]) == 0
     assert f'"release": "{release}"' in Path("calls").read_text()
 
 
 def test_a_tree_of_the_default_version_is_not_left_to_flake_check():
     tree = tree_with(MAKEFILE.replace("18", "12"))
-    assert cli.run(["check", "--source", str(tree)]) == 0
+    assert main.run(["check", "--source", str(tree)]) == 0
     assert "#old.checks.demo-patched " in Path("calls").read_text()
 
 
@@ -188,13 +188,13 @@ def test_a_tree_of_the_default_version_is_not_left_to_flake_check():
     ],
 )
 def test_a_wrong_tree_is_refused_before_it_is_copied(capsys, makefile, files, flags, message):
-    assert cli.run(["build", "--source", str(tree_with(makefile, *files)), *flags]) == 1
+    assert main.run(["build", "--source", str(tree_with(makefile, *files)), *flags]) == 1
     assert message in capsys.readouterr().err
     assert not Path("calls").exists()
 
 
 def test_sizes_reach_every_run_and_a_profile_stays_out_of_the_figures():
-    assert cli.run(["--size", "things=7", "--rounds", "1", "--profile", "--out", "out"]) == 0
+    assert main.run(["--size", "things=7", "--rounds", "1", "--profile", "--out", "out"]) == 0
     boots = Path("boots").read_text().splitlines()
     assert ['"profile": true' in each for each in boots] == [False, False, True, True]
     assert all('"things": 7' in each for each in boots)
@@ -202,14 +202,14 @@ def test_sizes_reach_every_run_and_a_profile_stays_out_of_the_figures():
 
 
 def test_stock_against_itself_builds_no_other_kernel(capsys):
-    assert cli.run(["--against-itself"]) == 0
+    assert main.run(["--against-itself"]) == 0
     assert "0 better, 0 worse, 1 same" in capsys.readouterr().out
     assert "patched" not in Path("calls").read_text()
 
 
 def test_junit_holds_a_failures_log_as_text(monkeypatch):
     monkeypatch.setenv("BROKEN", "demo-stock")
-    assert cli.run(["check", "--junit", "reports/junit.xml"]) == 1
+    assert main.run(["check", "--junit", "reports/junit.xml"]) == 1
     suite = ElementTree.parse("reports/junit.xml").find("testsuite")
     assert (suite.get("tests"), suite.get("failures")) == ("3", "1")
     assert suite.find("testcase[@name='demo-stock']/failure").text == "<b> & \\x1b[2J went wrong"
@@ -218,7 +218,7 @@ def test_junit_holds_a_failures_log_as_text(monkeypatch):
 @pytest.mark.parametrize(("command", "broken"), [("check", "demo-stock"), ("verify", "planted")])
 def test_the_cause_of_each_failure_is_repeated_as_text(monkeypatch, capsys, command, broken):
     monkeypatch.setenv("BROKEN", broken)
-    assert cli.run([command]) == 1
+    assert main.run([command]) == 1
     errors = capsys.readouterr().err
     assert errors.endswith(f"netproof: {broken} failed:\n<b> & \\x1b[2J went wrong\n")
     assert errors.count(" failed:") == 1
@@ -226,7 +226,7 @@ def test_the_cause_of_each_failure_is_repeated_as_text(monkeypatch, capsys, comm
 
 def test_verify_ends_with_a_table(monkeypatch, capsys):
     monkeypatch.setenv("BROKEN", "planted")
-    assert cli.run(["verify", "--seed", "7", "--builders", "ssh://there"]) == 1
+    assert main.run(["verify", "--seed", "7", "--builders", "ssh://there"]) == 1
     assert [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()] == [
         "debug demo-debug pass",
         "debug planted FAIL",

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from netproof.outcomes import CAUSE_LINES, cause
+from netproof.program.tally import CAUSE_LINES, cause
 
 NOISE = [
     "netproof: demo on stock: ok it_works (1 s)",

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from mock_platform import MAKEFILE
 
-from netproof import cli
+from netproof.cli import main
 
 pytestmark = pytest.mark.usefixtures("platform")
 
@@ -38,7 +38,7 @@ def built():
 )
 def test_a_release_that_passes_is_pinned_by_its_hash(point, oldest, newest):
     file = tarball(point)
-    assert cli.run(["pin", f"6.18.{point}", "--tarball", file]) == 0
+    assert main.run(["pin", f"6.18.{point}", "--tarball", file]) == 0
     assert built() == ["series", "demo-patched", "demo-stock"]
     sha256 = hashlib.sha256(Path(file).read_bytes()).hexdigest()
     assert json.loads(RELEASES.read_text()) == BEFORE | {
@@ -53,7 +53,7 @@ def test_a_release_that_passes_is_pinned_by_its_hash(point, oldest, newest):
 @pytest.mark.parametrize(("broken", "tried"), [("series", 1), ("demo-patched", 3)])
 def test_what_broke_is_named_and_nothing_is_pinned(monkeypatch, capsys, broken, tried):
     monkeypatch.setenv("BROKEN", broken)
-    assert cli.run(["pin", "6.18.40", "--tarball", tarball(40)]) == 1
+    assert main.run(["pin", "6.18.40", "--tarball", tarball(40)]) == 1
     assert f"FAIL  {broken}" in capsys.readouterr().out
     assert len(built()) == tried
     assert json.loads(RELEASES.read_text()) == BEFORE
@@ -78,12 +78,12 @@ def cut_short():
     ],
 )
 def test_wrong_input_is_refused(capsys, release, file, message):
-    assert cli.run(["pin", release, "--tarball", file()]) == 1
+    assert main.run(["pin", release, "--tarball", file()]) == 1
     assert message in capsys.readouterr().err
     assert json.loads(RELEASES.read_text()) == BEFORE
 
 
 def test_it_needs_a_checkout(capsys):
     RELEASES.unlink()
-    assert cli.run(["pin", "6.18.40"]) == 1
+    assert main.run(["pin", "6.18.40"]) == 1
     assert "top of a netproof checkout" in capsys.readouterr().err

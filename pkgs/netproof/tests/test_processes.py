@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from netproof.processes import supervised
+from netproof.program.processes import supervised
 
 # Its child ignores the polite request, and holds the output open for as long as it lives.
 STUBBORN_FAMILY = """

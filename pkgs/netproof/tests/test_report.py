@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from netproof.report import figure, ratio
+from netproof.report.plain import figure, ratio
 
 samples = st.lists(st.floats(1e-3, 1e6), min_size=1)
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from netproof.selftests import EXIT_STATUS, parse, passes, regressions
+from netproof.linux.selftests import EXIT_STATUS, parse, passes, regressions
 
 outcomes = st.dictionaries(st.text(), st.sampled_from(["pass", "fail", "skip"]))
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from mock_platform import MAKEFILE
 
-from netproof import cli
+from netproof.cli import main
 
 pytestmark = pytest.mark.usefixtures("platform", "source")
 
@@ -62,7 +62,7 @@ def write(files):
 
 
 def run(*arguments):
-    return cli.run(["try", "--only", "check", *arguments])
+    return main.run(["try", "--only", "check", *arguments])
 
 
 def given():
@@ -262,7 +262,7 @@ def test_exit_statuses_suit_a_bisection(monkeypatch, capsys, environment, status
     write({"in": DIFF})
     for name, value in environment.items():
         monkeypatch.setenv(name, value)
-    assert cli.run(["try", "in"]) == status
+    assert main.run(["try", "in"]) == status
     assert capsys.readouterr().out.splitlines()[-1].startswith(f"Verdict: {verdict}")
 
 
@@ -274,7 +274,7 @@ def test_a_failed_check_ends_the_counting_beside_it(monkeypatch, capsys, cause, 
     write({"in": DIFF, "demo/benchmarks.py": Path("demo/benchmarks.py").read_text() + counted})
     monkeypatch.setenv("ENDLESS", "1")
     monkeypatch.setenv(cause, "with")
-    assert cli.run(["try", "in"]) == 1
+    assert main.run(["try", "in"]) == 1
     assert capsys.readouterr().out.endswith(f"Verdict: bad: {verdict}\n")
     boots = Path("boots").read_text()
     assert "round-1-instructions" in boots
@@ -288,4 +288,4 @@ def test_a_failed_check_ends_the_counting_beside_it(monkeypatch, capsys, cause, 
 )
 def test_wrong_usage_stops_a_bisection(arguments):
     write({"in": DIFF})
-    assert cli.run(["try", *arguments]) == 128
+    assert main.run(["try", *arguments]) == 128

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from netproof.guest import netlink
+from netproof.linux import netlink
+from netproof.linux.btf import Btf, BtfError
 from netproof.udp_drops import cli, sockets
-from netproof.udp_drops.btf import Btf, BtfError
 from netproof.udp_drops.findings import printable
 from netproof.udp_drops.sources import Event, parse_event
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from netproof.report.verdicts import compare, judge
 from netproof.results import counts, durations, in_steps_of, instructions, rates
-from netproof.verdicts import compare, judge
 
 METRICS = 35
 sides = st.lists(st.lists(st.floats(1e-3, 1e6), min_size=1, max_size=4), min_size=2, max_size=4)

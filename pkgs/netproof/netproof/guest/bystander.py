@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from multiprocessing.connection import Connection
 
-from netproof.guest.rtnetlink import Links
+from netproof.linux.rtnetlink import Links
 
 # A rest between requests leaves the CPUs to the work under test.
 REST_SECONDS = 0.002

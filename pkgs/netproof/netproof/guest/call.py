@@ -10,7 +10,7 @@ import shlex
 import sys
 from contextlib import suppress
 
-from netproof.loader import load_scenario_package
+from netproof.guest.loader import load_scenario_package
 
 PIPES = "/run/netproof-calls"
 

@@ -6,8 +6,8 @@ import socket
 import struct
 from typing import TypedDict
 
-from netproof.guest.netlink import SO_RCVBUFFORCE
 from netproof.guest.system import detach
+from netproof.linux.netlink import SO_RCVBUFFORCE
 
 ETH_P_ALL = 3
 SOL_PACKET, PACKET_ADD_MEMBERSHIP, PACKET_AUXDATA, PACKET_MR_PROMISC = 263, 1, 8, 1

@@ -9,9 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
-from netproof.guest.system import read, run, write
-
-TRACEFS = "/sys/kernel/tracing"
+from netproof.guest.system import run
+from netproof.linux.files import TRACEFS, read, write
 
 _TRACED_CALL = re.compile(r"-(\d+) +\[\d+\] \S+ +([\d.]+): (\w+)_\d+_\d+: \(")
 _HISTOGRAM_ROW = re.compile(r"^\{ (.*) \} hitcount: +(\d+)", re.MULTILINE)

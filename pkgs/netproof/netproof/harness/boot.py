@@ -4,9 +4,10 @@ import re
 import time
 
 from netproof.errors import NetproofError
-from netproof.harness import build_id, console
+from netproof.harness import console
 from netproof.harness.machine import Machine
 from netproof.harness.watchdog import HangError, KernelFaultError, watched
+from netproof.linux import build_id
 from netproof.results import Boot
 
 # The QEMU back ends that end inside the test.

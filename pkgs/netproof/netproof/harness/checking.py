@@ -3,10 +3,10 @@
 import time
 import traceback
 
+from netproof.contract.request import Request
 from netproof.errors import NetproofError
 from netproof.harness.claims import broken_guards, claimed_proofs
 from netproof.harness.guests import Guests
-from netproof.harness.request import Request
 from netproof.harness.scenario import Checks, Proof, RegressionError
 
 

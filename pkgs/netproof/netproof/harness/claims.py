@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from typing import Literal
 
+from netproof.contract.plan import Plan
 from netproof.errors import NetproofError
-from netproof.harness.plan import Plan
 from netproof.harness.scenario import Checks
 
 

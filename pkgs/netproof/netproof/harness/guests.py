@@ -8,14 +8,15 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from netproof.contract.plan import Plan
 from netproof.errors import NetproofError
 from netproof.guest.layout import VMLINUX
-from netproof.harness import accelerator, boot, build_id, kernel_config, leaks
+from netproof.harness import accelerator, boot, kernel_config, leaks
 from netproof.harness.machine import Machine
 from netproof.harness.node import Node
-from netproof.harness.plan import Plan
 from netproof.harness.scenario import Steps
 from netproof.harness.watchdog import watched
+from netproof.linux import build_id
 from netproof.results import RUN_FILE, Boot, KernelRecord, Run, write_json
 
 LOG_PREFIX = "netproof: "
@@ -80,8 +81,12 @@ class Guests:
     @contextmanager
     def step(self, name: str) -> Iterator[None]:
         with watched(self._machines, name, self.plan["step_seconds"]):
-            yield
-            self._flush_consoles(name)
+            try:
+                yield
+            except AssertionError:
+                self._end_step(name)
+                raise
+            self._end_step(name)
 
     def save(self) -> None:
         write_json(self.out_dir / RUN_FILE, self.record)
@@ -182,9 +187,11 @@ class Guests:
             curves=[],
         )
 
-    def _flush_consoles(self, step: str) -> None:
-        """Wait until each console has caught up, so that no late report is missed."""
+    def _end_step(self, step: str) -> None:
+        """Clean up, and wait until each console has caught up, so that no report is missed."""
         marker = f"end of {step}."
+        for node in self.nodes.values():
+            node.clean_up()
         for machine in self._machines:
             self.nodes[machine.name].run_outside(f"echo {shlex.quote(f'<3>{marker}')} >/dev/kmsg")
             while marker not in machine.get_console_log():

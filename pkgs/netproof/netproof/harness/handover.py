@@ -2,9 +2,9 @@
 
 import signal
 
+from netproof.contract.request import Request
 from netproof.harness.guests import Guests
 from netproof.harness.node import NAMESPACE
-from netproof.harness.request import Request
 
 READY = "the shells are ready"
 # Written to a node's port when its shell ends. The next one starts on a new line of input.

@@ -3,9 +3,9 @@
 import re
 import zlib
 
+from netproof.contract.plan import Plan
 from netproof.errors import NetproofError
-from netproof.harness import build_id
-from netproof.harness.plan import Plan
+from netproof.linux import build_id
 
 _EMBEDDED = b"IKCFG_ST\x1f\x8b"
 

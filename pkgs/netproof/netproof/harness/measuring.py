@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
+from netproof.contract.request import Request
 from netproof.harness.guests import Guests
 from netproof.harness.node import Node
-from netproof.harness.request import Request
 from netproof.harness.scenario import Benchmarks
 from netproof.results import CONTROLS, is_curve
 

@@ -9,13 +9,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import cast
 
+from netproof.contract.plan import Nic
 from netproof.errors import NetproofError
 from netproof.guest.call import command_for
 from netproof.guest.hypervisor import LINK_REQUEST
 from netproof.guest.system import ONLY_ON_DEBUG_KERNEL
 from netproof.harness import console
 from netproof.harness.machine import Machine
-from netproof.harness.plan import Nic
 
 # Scenarios work in a network namespace of their own, out of reach of udev and
 # of whatever else the guest's distribution runs.
@@ -32,6 +32,7 @@ class Node:
         self._nics = {nic["name"]: nic for nic in nics}
         self._folder = scenario_folder
         self._out_dir = out_dir
+        self._undos: list[str] = []
 
     def claim_nics(self) -> None:
         """Move the topology's NICs, unopened, into the scenario's namespace."""
@@ -62,9 +63,19 @@ class Node:
         """Keep a file beside the run's logs."""
         (self._out_dir / name).write_text(text)
 
-    def run(self, command: str) -> str:
-        """Run a shell command in the scenario's namespace and return its output."""
-        return self.run_outside(_in_namespace(command))
+    def run(self, command: str, *, undo: str | None = None) -> str:
+        """Run a shell command in the scenario's namespace and return its output.
+
+        If it succeeds, `undo` runs when the step ends, even after a failed assertion.
+        """
+        output = self.run_outside(_in_namespace(command))
+        if undo:
+            self._undos.append(undo)
+        return output
+
+    def clean_up(self) -> None:
+        while self._undos:
+            self.run(self._undos.pop())
 
     def succeeds(self, command: str) -> bool:
         return self._machine.execute(_in_namespace(command), timeout=None)[0] == 0

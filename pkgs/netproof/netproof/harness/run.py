@@ -6,6 +6,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from netproof.contract.plan import Plan
+from netproof.contract.request import Request, request_of
 from netproof.errors import NetproofError
 from netproof.harness.checking import check
 from netproof.harness.claims import broken_guards, claimed_proofs
@@ -13,8 +15,6 @@ from netproof.harness.guests import CLOCKSOURCE, LOG_PREFIX, Guests
 from netproof.harness.handover import hand_over
 from netproof.harness.machine import Machine
 from netproof.harness.measuring import measure
-from netproof.harness.plan import Plan
-from netproof.harness.request import Request, request_of
 from netproof.harness.scenario import load_benchmarks, load_checks
 from netproof.harness.sharing import room_for
 

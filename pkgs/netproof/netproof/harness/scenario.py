@@ -4,10 +4,10 @@ import importlib.util
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
+from netproof.contract.request import Clock, Request
 from netproof.errors import NetproofError
+from netproof.guest.loader import PACKAGE, load_scenario_package
 from netproof.harness.node import Node
-from netproof.harness.request import Clock, Request
-from netproof.loader import PACKAGE, load_scenario_package
 from netproof.results import Finding
 
 type Nodes = Mapping[str, Node]

@@ -12,10 +12,11 @@ from contextlib import AbstractContextManager, ExitStack, nullcontext
 from pathlib import Path
 
 from netproof.errors import NetproofError
-from netproof.guest.system import ROOT_NAMESPACE, network_namespace, read
+from netproof.linux.btf import Btf, BtfError
+from netproof.linux.files import read
+from netproof.linux.namespaces import ROOT_NAMESPACE, network_namespace
 from netproof.udp_drops import findings, sources, tracefs
 from netproof.udp_drops.advice import Sysctls
-from netproof.udp_drops.btf import Btf, BtfError
 from netproof.udp_drops.watch import Watch
 
 PROGRAM = "netproof-udp-drops"

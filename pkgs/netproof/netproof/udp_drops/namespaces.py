@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import NamedTuple
 
-from netproof.guest import netlink
-from netproof.guest.system import OWN_NAMESPACE, network_namespace, read
+from netproof.linux import netlink
+from netproof.linux.files import read
+from netproof.linux.namespaces import OWN_NAMESPACE, network_namespace
 from netproof.udp_drops import sockets
 
 NAMED = "/run/netns"

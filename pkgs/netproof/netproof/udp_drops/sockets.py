@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from netproof.errors import NetproofError
-from netproof.guest import netlink
+from netproof.linux import netlink
 
 NETLINK_SOCK_DIAG, SOCK_DIAG_BY_FAMILY, INET_DIAG_SKMEMINFO = 4, 20, 7
 _REQUEST = struct.Struct("=BBBxI48x")

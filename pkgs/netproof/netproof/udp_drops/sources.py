@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from netproof.guest.system import read
+from netproof.linux.btf import Btf, BtfError
+from netproof.linux.files import read
 from netproof.udp_drops import tracefs
-from netproof.udp_drops.btf import Btf, BtfError
 from netproof.udp_drops.sockets import endpoint
 
 KERNEL_BTF = Path("/sys/kernel/btf/vmlinux")

@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 
-from netproof.guest.system import write
-from netproof.guest.tracing import TRACEFS
+from netproof.linux.files import TRACEFS, write
 
 PREFIX = "netproof_udp_drops_"
 _MS_REC, _MS_SLAVE = 0x4000, 0x80000

@@ -1,1 +1,0 @@
-"""One module per command of the netproof program."""

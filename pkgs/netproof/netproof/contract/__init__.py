@@ -1,0 +1,1 @@
+"""What the program and a run say to each other."""

@@ -1,0 +1,32 @@
+"""What one run is asked to do, beyond its plan."""
+
+import json
+import os
+from typing import Literal, TypedDict
+
+from netproof.contract.plan import Plan
+
+VARIABLE = "NETPROOF_REQUEST"
+
+type Clock = Literal["wall", "instructions"]
+
+
+class Request(TypedDict, total=False):
+    # Only these steps, and only those on this clock.
+    steps: list[str]
+    clock: Clock
+    sizes: dict[str, int]
+    # Use the brief sizes, and leave out the long benchmarks.
+    brief: bool
+    profile: bool
+    gdb: bool
+    # When a proof fails, see whether its other half holds. A cure then passes.
+    other_half: bool
+    # A regular expression. The run passes only if it fails, with an error that matches.
+    must_fail: str
+
+
+def request_of(plan: Plan) -> Request:
+    """Nix puts a request in the plan. The program's comes through the environment."""
+    request: Request = plan.get("request", {}) | json.loads(os.environ.get(VARIABLE) or "{}")
+    return request

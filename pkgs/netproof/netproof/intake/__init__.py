@@ -1,1 +1,0 @@
-"""Turns what a user gives to `netproof try` into plain diffs and config lines."""

@@ -1,0 +1,1 @@
+"""Interfaces and formats of Linux, for use on a host or in a guest."""

@@ -1,0 +1,1 @@
+"""Builds with Nix, and starts and gathers runs."""

@@ -1,0 +1,121 @@
+"""Builds a platform's outputs. Nix writes its progress to our standard error."""
+
+import json
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from netproof.errors import NetproofError
+from netproof.program.manifest import Manifest
+from netproof.program.processes import say, supervised
+from netproof.program.source import VARIABLE, Tree
+
+# The path comes through the environment, so that none of it is read as Nix code.
+IMPORT_TREE = """builtins.path {
+  name = "linux-source";
+  path = /. + builtins.getEnv "NETPROOF_TREE";
+  filter = path: _: baseNameOf path != ".git";
+}"""
+
+
+class Nix:
+    def __init__(
+        self, manifest: Manifest, checks: str = "checks", options: Sequence[str] = ()
+    ) -> None:
+        """`checks` is the attribute that names are looked up in."""
+        self._checks = checks
+        self._flake = manifest["flake"]
+        self._outputs = manifest["outputs"]
+        self._options = ["--extra-experimental-features", "nix-command flakes"]
+        self._options += ["--print-build-logs", *manifest["nix_options"], *options]
+        self._environment: dict[str, str] = {}
+        if "tree" in manifest:
+            self._build_from(manifest["tree"])
+
+    def kernel(self, variant: str) -> Path:
+        return self._build(f"{self._outputs}.kernels.{variant}")
+
+    def symbols(self, variant: str) -> Path:
+        return self._build(f"{self._outputs}.symbols.{variant}") / "vmlinux"
+
+    def source(self) -> Path:
+        if VARIABLE in self._environment:
+            return Path(json.loads(self._environment[VARIABLE])["path"])
+        return self._build(f"{self._outputs}.source")
+
+    def series(self) -> list[Path]:
+        """Return our patches, in the forms that fit the source."""
+        return list(map(Path, self._build(f"{self._outputs}.series").read_text().split()))
+
+    def give(self, variable: str, value: object) -> None:
+        """Hand data to the flake, none of which is read as Nix code."""
+        if "--impure" not in self._options:
+            self._options.append("--impure")
+        self._environment[variable] = json.dumps(value, ensure_ascii=False)
+
+    def store(self, path: Path) -> str:
+        added = subprocess.run(
+            ["nix-store", "--add", path], capture_output=True, text=True, check=False
+        )
+        if added.returncode != 0:
+            raise NetproofError(f"Nix could not store {path.name}: {added.stderr}")
+        return added.stdout.strip()
+
+    def prefetch(self, url: str, name: str) -> tuple[Path, str]:
+        """Return the file's path in the store, and its SRI hash."""
+        fetched = self._run("store", "prefetch-file", "--json", "--name", name, url)
+        if fetched.returncode != 0:
+            raise NetproofError(f"Nix could not fetch {url}; its reason is above")
+        found = json.loads(fetched.stdout)
+        return Path(found["storePath"]), found["hash"]
+
+    def log_of(self, name: str) -> str:
+        return self._run("log", f"{self._flake}#{self._check(name)}").stdout
+
+    def driver(self, scenario: str, variant: str) -> Path:
+        folder = self._build(f"{self._check(f'{scenario}-{variant}')}.driver")
+        return folder / "bin/nixos-test-driver"
+
+    def flake_check(self) -> bool:
+        return self._run("flake", "check", "--keep-going", self._flake).returncode == 0
+
+    def build_checks(self, names: Sequence[str]) -> bool:
+        targets = [f"{self._flake}#{self._check(name)}" for name in names]
+        return self._run("build", "--no-link", "--keep-going", *targets).returncode == 0
+
+    def has_passed(self, name: str) -> bool:
+        """A check has passed if its output is in the store."""
+        output = self._run("eval", "--raw", f"{self._flake}#{self._check(name)}.outPath")
+        if output.returncode != 0:
+            return False
+        query = ["nix-store", "--check-validity", output.stdout]
+        return subprocess.run(query, capture_output=True, check=False).returncode == 0
+
+    def _build_from(self, tree: Tree) -> None:
+        say(f"copying Linux {tree.release} from {tree.path} to the Nix store")
+        self._options.append("--impure")
+        self._environment = {"NETPROOF_TREE": str(tree.path)}
+        stored = self._run("eval", "--raw", "--expr", IMPORT_TREE)
+        if stored.returncode != 0:
+            raise NetproofError(f"Nix could not copy {tree.path}; its reason is above")
+        given = {"path": stored.stdout, "version": tree.version, "release": tree.release}
+        self.give(VARIABLE, given)
+
+    def _check(self, name: str) -> str:
+        return f"{self._outputs}.{self._checks}.{name}"
+
+    def _build(self, attribute: str) -> Path:
+        build = self._run("build", "--no-link", "--json", f"{self._flake}#{attribute}")
+        if build.returncode != 0:
+            raise NetproofError(f"Nix could not build {attribute}; its reason is above")
+        outputs = json.loads(build.stdout)[0]["outputs"]
+        return Path(outputs.get("out") or outputs["dev"])
+
+    def _run(self, *arguments: str) -> subprocess.CompletedProcess[str]:
+        command = ["nix", *arguments, *self._options]
+        try:
+            with supervised(command, self._environment, merge_errors=False) as (process, output):
+                text = output.read()
+                return subprocess.CompletedProcess(command, process.wait(), text)
+        except FileNotFoundError as error:
+            raise NetproofError("nix is not on PATH") from error

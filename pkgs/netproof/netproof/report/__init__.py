@@ -1,0 +1,1 @@
+"""Judges results, stores them and renders them."""

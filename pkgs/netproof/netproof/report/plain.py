@@ -1,0 +1,172 @@
+"""Results as plain text, for the terminal, a mail and report.txt."""
+
+import math
+import textwrap
+from collections import Counter
+from statistics import median
+
+from netproof.report import verdicts
+from netproof.report.verdicts import Metric
+from netproof.results import CONTROLS, Results, Run
+from netproof.text import inert
+
+MAIL_WIDTH = 78
+_ACCELERATORS = {"kvm": "KVM", "tcg": "emulated (TCG)"}
+
+
+def figure(value: float) -> str:
+    """Three significant digits, or all the whole ones, and never an exponent."""
+    if value == int(value):
+        return f"{value:,.0f}"
+    return f"{value:,.{max(0, 2 - math.floor(math.log10(abs(value))))}f}"
+
+
+def ratio(stock: list[float], patched: list[float]) -> str:
+    if median(stock) <= 0 or median(patched) <= 0:
+        return "-"
+    return f"{figure(median(stock) / median(patched))}x"
+
+
+def align(rows: list[list[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
+        for row in rows
+    ]
+
+
+def scenarios_of(results: Results) -> dict[str, list[Run]]:
+    by_scenario: dict[str, list[Run]] = {}
+    for run in results["runs"]:
+        by_scenario.setdefault(run["scenario"], []).append(run)
+    return dict(sorted(by_scenario.items()))
+
+
+def sides_of(results: Results, runs: list[Run]) -> list[str]:
+    """The two that are compared, and then any that only get a column."""
+    return list(dict.fromkeys([*results["compared"], *(run["side"] for run in runs)]))
+
+
+def headings(sides: list[str]) -> list[str]:
+    others = ["control" if side == CONTROLS else side for side in sides[2:]]
+    return [*sides[:2], "ratio", "interval", "verdict", *others]
+
+
+def label(metric: Metric) -> str:
+    return f"{metric.name}{' *' if metric.any['clock'] == 'instructions' else ''}"
+
+
+def _bound(value: float) -> str:
+    return "0" if value < 1e-3 else "inf" if value > 1e6 else figure(value)
+
+
+def cells(metric: Metric, sides: list[str]) -> list[str]:
+    middles = {side: verdicts.middle(boots) for side, boots in metric.by_side.items()}
+    medians = [
+        f"{figure(middles[side])} {metric.any['unit']}" if side in middles else "-"
+        for side in sides
+    ]
+    judged = ["-"] * 3
+    if comparison := metric.comparison:
+        judged[2] = comparison.verdict
+        if min(middles[side] for side in sides[:2]) > 0:
+            judged[0] = f"{figure(comparison.ratio)}x"
+            judged[1] = "..".join(map(_bound, comparison.interval or ())) or "-"
+    return [*medians[:2], *judged, *medians[2:]]
+
+
+def _table(metrics: list[Metric], sides: list[str]) -> list[str]:
+    """A name has a line to itself, so that no mail program wraps a row."""
+    heading, *rows = align([["", *headings(sides)], *(["", *cells(m, sides)] for m in metrics)])
+    lines = [f"  {heading}"]
+    for metric, row in zip(metrics, rows, strict=True):
+        lines += [f"  {label(metric)}", f"  {row}"]
+    return lines if metrics else []
+
+
+def describe_checks(runs: list[Run]) -> list[str]:
+    lines = []
+    for run in runs:
+        failed = [name for name, outcome in run["checks"].items() if outcome == "failed"]
+        if total := len(run["checks"]):
+            lines.append(
+                f"checks on {run['side']}: {total - len(failed)} passed, {len(failed)} failed"
+            )
+            lines += [f"  FAILED {name}" for name in failed]
+    return lines
+
+
+def describe_kernels(results: Results) -> list[str]:
+    lines = []
+    for side in sides_of(results, results["runs"]):
+        runs = [run for run in results["runs"] if run["side"] == side]
+        for kernel in {run["kernel"]["build_id"]: run["kernel"] for run in runs}.values():
+            lines.append(
+                f"{side}: Linux {kernel['release']} + {len(kernel['patches'])} patches,"
+                f" build {kernel['build_id'][:12]}"
+            )
+        lines += [
+            f"  in {run['scenario']}, {boot['node']} stalled before init and was booted again"
+            for run in runs
+            for boot in run["boots"]
+            if boot["stalls"]
+        ]
+    return lines
+
+
+def summary(metrics: list[Metric]) -> str:
+    tally = Counter[str](each.comparison.verdict for each in metrics if each.comparison)
+    return ", ".join(
+        f"{tally[word]} {word}" for word in ("better", "worse", "same", "inconclusive")
+    )
+
+
+def notes(results: Results, metrics: list[Metric]) -> list[str]:
+    runs, host = results["runs"], results["host"]
+    before, after = results["compared"]
+    paired = [each for each in metrics if each.comparison]
+    boots = sorted({len(each.by_side[side]) for each in paired for side in (before, after)})
+    sentences = []
+    if paired:
+        margins = verdicts.MARGINS
+        sentences += [
+            f"Medians; boots of each kernel: {' or '.join(map(str, boots))}."
+            " Less is better, except in rates"
+            f" (/s). The ratio is {before}/{after}. The intervals hold together with"
+            f" {verdicts.CONFIDENCE:.0%} confidence. Same: the whole interval is within"
+            f" {margins['wall']:.0%} for wall-clock figures, or {margins['instructions']:.0%} for"
+            " others. Better and worse: all of it is beyond that."
+        ]
+    if any(each.any["clock"] == "instructions" for each in metrics):
+        sentences.append("* Instruction clock: one emulated guest, 1 ns for each instruction.")
+    if any(run["side"] == CONTROLS for run in runs):
+        sentences.append(
+            "The control is stock with a deliberate regression. It shows no gain of ours."
+        )
+    guests = sorted({f"{_ACCELERATORS[r['accelerator']]}, {r['clocksource']} clock" for r in runs})
+    sentences.append(
+        f"Guests: {'; '.join(guests) or 'none booted'}. Platform: {results['platform']},"
+        f" on {host['cores']} cores of {host['cpu']}."
+    )
+    sentences += [
+        f"NOT THE LOCKED PACKAGE: {drift['package']} is {drift['used']}, not {drift['locked']}."
+        for drift in results["package_drift"]
+    ]
+    sentences += results.get("remarks", [])
+    if not results["complete"]:
+        sentences.append("INCOMPLETE: the run stopped early.")
+    return sentences
+
+
+def render(results: Results) -> str:
+    metrics = verdicts.judge(results)
+    lines: list[str] = []
+    for scenario, runs in scenarios_of(results).items():
+        own = [each for each in metrics if each.scenario == scenario]
+        lines += [scenario, *(f"  {line}" for line in describe_checks(runs))]
+        lines += [*_table(own, sides_of(results, runs)), ""]
+    lines += [summary(metrics), ""] if metrics else []
+    lines += describe_kernels(results)
+    for note in notes(results, metrics):
+        lines += textwrap.wrap(note, MAIL_WIDTH)
+    return inert("\n".join(lines)) + "\n"
