@@ -9,7 +9,7 @@ from netproof.results import Finding, Measurement, counts, curve, durations
 from .guest import burst, flapping, networkd, single, vlans
 from .guest.cases import CASES
 from .guest.linkwatch import NIC
-from .setups import HISTORIES, dhcp_server, ensure_vlans
+from .setups import HISTORIES, add_vlans, start_dhcp_server
 
 benchmarks = Benchmarks()
 
@@ -29,14 +29,13 @@ def random_phases(count: int) -> list[float]:
 @benchmarks.long
 @benchmarks.add
 def systemd_networkd(nodes: Nodes) -> Iterator[Measurement]:
-    """Comes first, while the NIC is still unopened."""
-    with dhcp_server(nodes):
-        for history in HISTORIES:
-            trials = 1 if history == "unopened since boot" else SAMPLES
-            leases = nodes["dut"].call(networkd.leases, history, trials)
-            name = f"networkd, NIC {history}: up to"
-            yield durations(f"{name} RUNNING", (each["seconds_to_running"] for each in leases))
-            yield durations(f"{name} lease", (each["seconds_to_lease"] for each in leases))
+    start_dhcp_server(nodes)
+    for history in HISTORIES:
+        trials = 1 if history == "unopened since boot" else SAMPLES
+        leases = nodes["dut"].call(networkd.leases, history, trials)
+        name = f"networkd, NIC {history}: up to"
+        yield durations(f"{name} RUNNING", (each["seconds_to_running"] for each in leases))
+        yield durations(f"{name} lease", (each["seconds_to_lease"] for each in leases))
 
 
 @benchmarks.add
@@ -64,7 +63,7 @@ def flapping_devices(nodes: Nodes) -> Iterator[Measurement]:
 @benchmarks.long
 @benchmarks.add
 def bystanders_beside_1000_vlans(nodes: Nodes) -> Iterator[Measurement]:
-    ensure_vlans(nodes, 1000)
+    add_vlans(nodes, 1000)
     for change, ends_running in (("lose", False), ("gain", True)):
         turns = [
             nodes["dut"].call(burst.rtnl_turns, ends_running=ends_running)
@@ -79,7 +78,7 @@ def bystanders_beside_1000_vlans(nodes: Nodes) -> Iterator[Measurement]:
 @benchmarks.add
 def trunk(nodes: Nodes) -> Iterator[Finding]:
     dut, count = nodes["dut"], VLANS.value
-    ensure_vlans(nodes, count)
+    add_vlans(nodes, count)
     for ipv6 in ("off",) if benchmarks.is_brief else ("off", "on"):
         if ipv6 == "on":
             dut.call(vlans.enable_ipv6, NIC)

@@ -3,11 +3,12 @@
 import json
 import math
 
+from netproof.harness.expect import expect
 from netproof.harness.scenario import Checks, Nodes
 
 from .guest import burst, flapping, networkd, single, vlans
 from .guest.linkwatch import NIC
-from .setups import HISTORIES, dhcp_server, ensure_vlans
+from .setups import HISTORIES, add_vlans, start_dhcp_server
 
 checks = Checks()
 
@@ -22,15 +23,16 @@ def assert_urgency(nodes: Nodes, case: str, *, urgent: bool) -> None:
     overtook = nodes["dut"].call(single.overtakes_sentinel, case, TRIALS)
     if urgent:
         # An urgent event can lose a trial if the window ends as it fires.
-        assert sum(overtook) > TRIALS / 2, f"{case}: waited for the timer; overtook: {overtook}"
+        expect(sum(overtook), ">", TRIALS / 2, f"{case}: waited for the timer")
     else:
-        assert not any(overtook), f"{case}: did not wait for the timer; overtook: {overtook}"
+        expect(sum(overtook), "==", 0, f"{case}: did not wait for the timer")
 
 
 def assert_rate_limited(storm: flapping.Storm) -> None:
-    assert storm["carrier_losses"] == FLAPS, storm
-    assert 0 < storm["device_messages"] <= allowance(storm), storm
-    assert storm["left_down"] == 0, storm
+    expect(storm["carrier_losses"], "==", FLAPS, storm)
+    expect(storm["device_messages"], ">", 0, storm)
+    expect(storm["device_messages"], "<=", allowance(storm), storm)
+    expect(storm["left_down"], "==", 0, storm)
 
 
 def allowance(storm: flapping.Storm) -> int:
@@ -40,16 +42,17 @@ def allowance(storm: flapping.Storm) -> int:
 
 @checks.guard
 def networkd_gets_a_lease(nodes: Nodes) -> None:
-    """Comes first, while the NIC is still unopened."""
     dut = nodes["dut"]
-    with dhcp_server(nodes):
-        for history in HISTORIES:
-            (lease,) = dut.call(networkd.leases, history, 1)
-            up, running, leased = lease["order"]
-            assert up <= running < leased, (history, lease)
-            (address,) = json.loads(dut.run(f"ip -4 -json address show {NIC}"))[0]["addr_info"]
-            assert address.get("dynamic"), address
-            assert nodes["peer"].succeeds(f"ping -c1 -w30 {address['local']}"), (history, address)
+    start_dhcp_server(nodes)
+    for history in HISTORIES:
+        (lease,) = dut.call(networkd.leases, history, 1)
+        up, running, leased = lease["order"]
+        expect(running, ">=", up, history, lease)
+        expect(leased, ">", running, history, lease)
+        (address,) = json.loads(dut.run(f"ip -4 -json address show {NIC}"))[0]["addr_info"]
+        expect(address.get("dynamic"), "==", True, address)
+        is_answered = nodes["peer"].succeeds(f"ping -c1 -w30 {address['local']}")
+        assert is_answered, f"{history}: wanted an answer from {address['local']}, but saw none"
 
 
 @checks.proof
@@ -87,7 +90,7 @@ def flapping_device_cannot_flood_netlink(nodes: Nodes) -> None:
     assert_rate_limited(nodes["dut"].call(flapping.flap, "dummy", FLAPS, 3, 0))
     # The control: a veth is exempt from the limit on every kernel, and must break it.
     exempt = nodes["dut"].call(flapping.flap, "veth", FLAPS // 5, 3, 0)
-    assert exempt["device_messages"] > allowance(exempt), exempt
+    expect(exempt["device_messages"], ">", allowance(exempt), exempt)
 
 
 @checks.guard
@@ -95,66 +98,72 @@ def flapping_trunk_costs_one_message_per_vlan_and_transition(nodes: Nodes) -> No
     limited = nodes["dut"].call(flapping.flap, "dummy", FLAPS, 3, VLANS)
     assert_rate_limited(limited)
     exempt = nodes["dut"].call(flapping.flap, "veth", 5, 1, VLANS)
-    assert exempt["left_down"] == 0, exempt
+    expect(exempt["left_down"], "==", 0, exempt)
     for storm in (limited, exempt):
-        assert storm["most_for_one_vlan"] <= storm["device_messages"], storm
-    assert exempt["vlan_messages"] >= VLANS, exempt
+        expect(storm["most_for_one_vlan"], "<=", storm["device_messages"], storm)
+    expect(exempt["vlan_messages"], ">=", VLANS, exempt)
 
 
 @checks.proof
 def carrier_reaches_all_vlans_without_the_timer(nodes: Nodes, patched: bool) -> None:
-    ensure_vlans(nodes, VLANS)
+    add_vlans(nodes, VLANS)
     waits = nodes["dut"].call(burst.timer_waits)
-    assert waits["during_control"] > 0, waits
-    assert waits["vlans_reported"] == VLANS, waits
+    expect(waits["during_control"], ">", 0, waits)
+    expect(waits["vlans_reported"], "==", VLANS, waits)
     if patched:
-        assert waits["during_burst"] == 0, waits
+        expect(waits["during_burst"], "==", 0, waits)
     else:
         # A pass that outlasts its window needs no timer, so a slow machine counts fewer.
-        assert waits["during_burst"] >= (VLANS - URGENT_BUDGET) / FULL_BUDGET / 2, waits
+        expect(waits["during_burst"], ">=", (VLANS - URGENT_BUDGET) / FULL_BUDGET / 2, waits)
 
 
 @checks.guard
 def peer_hears_the_last_vlan(nodes: Nodes) -> None:
     dut, peer = nodes["dut"], nodes["peer"]
-    ensure_vlans(nodes, VLANS)
+    add_vlans(nodes, VLANS)
     last = f"{NIC}.{VLANS}"
-    peer.run(f"ip link set {NIC} up; ip link add {last} link {NIC} up type vlan id {VLANS}")
+    peer.run(f"ip link set {NIC} up")
+    peer.run(
+        f"ip link add {last} link {NIC} up type vlan id {VLANS}", undo=f"ip link delete {last}"
+    )
     received = f"cat /sys/class/net/{last}/statistics/rx_packets"
     before = int(peer.run(received))
     dut.call(burst.send_on_vlan_around_burst, last)
     # The hub keeps order, so once this is answered the frames have arrived too.
-    peer.run(f"ip address add 198.51.100.1/24 dev {NIC}")
-    dut.run(f"ip address add 198.51.100.2/24 dev {NIC}; ping -c1 -w30 198.51.100.1")
-    assert int(peer.run(received)) - before == 1
+    for number, node in enumerate((peer, dut), 1):
+        address = f"198.51.100.{number}/24 dev {NIC}"
+        node.run(f"ip address add {address}", undo=f"ip address delete {address}")
+    dut.run("ping -c1 -w30 198.51.100.1")
+    expect(int(peer.run(received)) - before, "==", 1)
 
 
 @checks.proof
 def carrier_loss_needs_no_grace_period_per_vlan(nodes: Nodes, patched: bool) -> None:
-    ensure_vlans(nodes, VLANS)
+    add_vlans(nodes, VLANS)
     # On 6.12, closing must still wait even without a queue. Later kernels gave that up.
     waits = nodes["dut"].call(burst.grace_periods, control_has_queue=nodes["dut"].linux > (6, 12))
-    assert waits["during_control"] > 0, waits
-    assert waits["vlans_reported"] == VLANS, waits
+    expect(waits["during_control"], ">", 0, waits)
+    expect(waits["vlans_reported"], "==", VLANS, waits)
     # The NIC has a queue, and must keep its own wait.
-    assert waits["during_burst"] == (1 if patched else VLANS + 1), waits
+    expect(waits["during_burst"], "==", 1 if patched else VLANS + 1, waits)
 
 
 @checks.guard
 def other_rtnl_users_get_turns_in_a_burst(nodes: Nodes) -> None:
-    ensure_vlans(nodes, VLANS)
+    add_vlans(nodes, VLANS)
     nodes["dut"].call(vlans.enable_ipv6, NIC)
     for ends_running in (False, True):
         turns = nodes["dut"].call(burst.rtnl_turns, ends_running=ends_running)
-        assert turns["vlans_reported"] == VLANS, turns
-        assert turns["passes"] >= VLANS / URGENT_BUDGET, turns
-        assert turns["bystander_turns"] > 0, turns
+        expect(turns["vlans_reported"], "==", VLANS, turns)
+        expect(turns["passes"], ">=", VLANS / URGENT_BUDGET, turns)
+        expect(turns["bystander_turns"], ">", 0, turns)
 
 
 @checks.guard
 def vlans_can_be_deleted_in_a_burst(nodes: Nodes) -> None:
     """Pending events hold references; a leaked one would show on the console."""
     dut = nodes["dut"]
-    ensure_vlans(nodes, VLANS)
+    add_vlans(nodes, VLANS)
+    dut.call(vlans.enable_ipv6, NIC)
     dut.call(burst.delete_vlans_in_burst)
-    assert not dut.run("ip -oneline link show type vlan")
+    expect(dut.run("ip -oneline link show type vlan"), "==", "")

@@ -1,8 +1,5 @@
 """Arrangements that the checks and the benchmarks share."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from netproof.harness.scenario import Nodes
 
 from .guest import networkd, vlans
@@ -11,25 +8,26 @@ from .guest.linkwatch import NIC
 HISTORIES: tuple[networkd.History, ...] = ("unopened since boot", "just probed", "reopened")
 
 
-@contextmanager
-def dhcp_server(nodes: Nodes) -> Iterator[None]:
-    pid = nodes["peer"].call(networkd.start_server)
-    try:
-        yield
-    except AssertionError:
-        # After any other failure the guest may not answer, and the run ends anyway.
-        nodes["peer"].run(f"kill {pid}")
-        raise
-    nodes["peer"].run(f"kill {pid}")
+def start_dhcp_server(nodes: Nodes) -> None:
+    """The server, its address and the client's lease go when the step ends."""
+    dut, peer = nodes["dut"], nodes["peer"]
+    flush = f"ip -4 address flush dev {NIC}"
+    dut.set_link(NIC, up=True)
+    dut.run(flush, undo=flush)
+    pid = peer.call(networkd.start_server)
+    peer.run(f"kill -0 {pid}", undo=f"kill -KILL {pid}; {flush}")
 
 
-def ensure_vlans(nodes: Nodes, count: int) -> None:
-    """Give the NIC of the device under test exactly VLANs 1 to `count`."""
+def add_vlans(nodes: Nodes, count: int) -> None:
+    """Give the NIC of the device under test VLANs 1 to `count`, until the step ends."""
     dut = nodes["dut"]
-    present = int(dut.run(f"ls /sys/class/net | grep -c '^{NIC}\\.' || true"))
-    if present == count:
-        return
-    if present:
-        dut.call(vlans.remove_all)
-    dut.run(f"ip link set {NIC} up")
+    # IPv6 goes first, a link at a time, or stock would hold RTNL for all its walks of the routes.
+    remove = f"""
+    if [[ -e /sys/class/net/{NIC}.1 ]]; then
+      for vlan in /proc/sys/net/ipv6/conf/{NIC}.*; do echo 1 >$vlan/disable_ipv6; done
+      ip link delete group {vlans.GROUP}
+    fi
+    """
+    dut.set_link(NIC, up=True)
+    dut.run(f"ip link set {NIC} up", undo=remove)
     dut.call(vlans.add, NIC, count)

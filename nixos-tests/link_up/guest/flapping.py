@@ -6,6 +6,7 @@ from collections import Counter
 from typing import Literal, TypedDict
 
 from netproof.guest.system import ip
+from netproof.guest.waiting import Deadline
 from netproof.linux.files import read
 from netproof.linux.rtnetlink import Listener
 
@@ -30,7 +31,7 @@ class Storm(TypedDict):
 
 def _listen_until_still(listener: Listener, ifindexes: set[int]) -> int:
     """Return how many of the links were last reported as not running."""
-    spells = 0
+    spells, deadline = 0, Deadline("an end to the link events")
     while True:
         heard = len(listener.events)
         time.sleep(QUIET_SECONDS)
@@ -40,6 +41,7 @@ def _listen_until_still(listener: Listener, ifindexes: set[int]) -> int:
         down = sum(not running.get(ifindex, True) for ifindex in ifindexes)
         if spells >= (QUIET_SPELLS_IF_DOWN if down else 1):
             return down
+        deadline.check(f"{len(listener.events)} events, and {down} links down")
 
 
 def flap(kind: Literal["dummy", "veth"], flaps: int, seconds: float, vlan_count: int) -> Storm:

@@ -10,6 +10,7 @@ import time
 
 from netproof.guest import hypervisor
 from netproof.guest.system import ip
+from netproof.guest.waiting import Deadline, wait_for
 from netproof.linux.files import read
 from netproof.linux.rtnetlink import Links, Listener
 
@@ -33,6 +34,7 @@ def set_cable(*, plugged: bool) -> float:
     counter = f"/sys/class/net/{NIC}/carrier_{'up' if plugged else 'down'}_count"
     descriptor = os.open(counter, os.O_RDONLY)
     before = os.pread(descriptor, 32, 0)
+    deadline = Deadline(f"a rise in {counter}")
     last_unchanged = time.monotonic()
     hypervisor.set_link(NIC, up=plugged)
     while True:
@@ -41,6 +43,7 @@ def set_cable(*, plugged: bool) -> float:
             os.close(descriptor)
             return last_unchanged
         last_unchanged = now
+        deadline.check(before)
         time.sleep(0.0005)
 
 
@@ -78,7 +81,7 @@ class Linkwatch:
         ifindex = socket.if_nametoindex(NIC)
         self.links.set_up(ifindex, up=True)
         hypervisor.set_link(NIC, up=True)
-        while read(f"/sys/class/net/{NIC}/carrier") != "1":
-            time.sleep(0.01)
+        carrier = f"/sys/class/net/{NIC}/carrier"
+        wait_for(f"1 in {carrier}", lambda: read(carrier), lambda seen: seen == "1", pause=0.01)
         self.links.poll(ifindex)
         return ifindex

@@ -6,11 +6,11 @@ import signal
 import socket
 import subprocess
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal, TypedDict
 
+from netproof.guest.waiting import Deadline, wait_for
 from netproof.linux.files import read, write
 from netproof.linux.namespaces import OWN_NAMESPACE, ROOT_NAMESPACE, network_namespace
 from netproof.linux.rtnetlink import RTM_NEWADDR, RTMGRP_IPV4_IFADDR, RTMGRP_LINK, Links, Listener
@@ -58,12 +58,13 @@ def _start(configuration: str) -> int:
             stdin=subprocess.DEVNULL,
             stdout=sys.stderr,
         )
+        deadline = Deadline("READY=1 from systemd-networkd")
         while process.poll() is None:
             try:
                 if b"READY=1" in notifications.recv(4096):
                     return process.pid
             except TimeoutError:
-                continue
+                deadline.check("silence")
     raise RuntimeError(f"systemd-networkd ended with status {process.returncode}")
 
 
@@ -72,8 +73,7 @@ def start_server() -> int:
     pid = _start(_SERVER)
     listener.wait(lambda event: event.kind == RTM_NEWADDR)
     # The server listens on port 67 once its address is in place.
-    while ":0043 " not in read("/proc/net/udp"):
-        time.sleep(0.05)
+    wait_for("a socket on port 67", lambda: read("/proc/net/udp"), lambda seen: ":0043 " in seen)
     return pid
 
 
@@ -120,10 +120,15 @@ def leases(history: History, trials: int) -> list[Lease]:
     watch = Linkwatch(Listener(RTMGRP_LINK | RTMGRP_IPV4_IFADDR))
     if history == "reopened":
         watch.open_nic()
+    has_sent = read(f"/sys/class/net/{NIC}/statistics/tx_packets") != "0"
     handover = _Handover()
     results = []
     for _ in range(trials):
         handover.take()
+        if history == "unopened since boot" and has_sent:
+            # Another step came first. A probe well ahead of the window leaves it as a boot does.
+            handover.unbind()
+            handover.probe()
         with _client():
             if history == "just probed":
                 handover.unbind()

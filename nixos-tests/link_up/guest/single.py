@@ -2,6 +2,8 @@
 
 import time
 
+from netproof.guest.waiting import Deadline
+
 from .cases import CASES
 from .linkwatch import Linkwatch
 
@@ -11,7 +13,9 @@ def overtakes_sentinel(case_name: str, trials: int) -> list[bool]:
     watch = Linkwatch()
     outcomes: list[bool] = []
     with CASES[case_name](watch) as case:
+        deadline = Deadline(f"{trials} trials that fit into their window")
         while len(outcomes) < trials:
+            deadline.check(len(outcomes))
             watch.start_window()
             watch.queue_sentinel()
             case.change()

@@ -3,13 +3,13 @@
 import json
 import socket
 import subprocess
-import time
 
 from netproof.guest.system import ip
+from netproof.guest.waiting import wait_for
 from netproof.linux.files import write
 from netproof.linux.rtnetlink import Links
 
-_GROUP = 7
+GROUP = 7
 
 
 def add(trunk: str, count: int) -> None:
@@ -17,7 +17,7 @@ def add(trunk: str, count: int) -> None:
     default = "/proc/sys/net/ipv6/conf/default/disable_ipv6"
     write(default, "1")
     ip(
-        f"link add {trunk}.{vid} link {trunk} group {_GROUP} up type vlan id {vid}"
+        f"link add {trunk}.{vid} link {trunk} group {GROUP} up type vlan id {vid}"
         for vid in range(1, count + 1)
     )
     write(default, "0")
@@ -29,12 +29,16 @@ def enable_ipv6(trunk: str) -> None:
     for name in _names(trunk).values():
         write(f"/proc/sys/net/ipv6/conf/{name}/disable_ipv6", "0")
     command = ["ip", "-6", "-json", "address", "show", "tentative"]
-    while any(link.get("addr_info") for link in json.loads(subprocess.check_output(command))):
-        time.sleep(1)
+
+    def tentative() -> int:
+        links = json.loads(subprocess.check_output(command))
+        return sum(bool(link.get("addr_info")) for link in links)
+
+    wait_for("no link with a tentative address", tentative, lambda links: links == 0, pause=1)
 
 
 def remove_all() -> None:
-    Links().delete_group(_GROUP)
+    Links().delete_group(GROUP)
 
 
 def _names(trunk: str) -> dict[int, str]:
