@@ -6,8 +6,8 @@ from typing import get_args
 from netproof.harness.scenario import Benchmarks, Nodes
 from netproof.results import Finding, Measurement, counts, curve, durations, instructions, rates
 
-from .guest import ageing, costs, races, seed, wire
-from .network import ensure_network, flood
+from .guest import ageing, cache_use, costs, races, wire
+from .network import ensure_network, flood, forget_addresses
 
 benchmarks = Benchmarks()
 
@@ -18,6 +18,7 @@ MANY = benchmarks.size("entries", 100_000, brief=10_000)
 @benchmarks.add
 def across_the_bridge(nodes: Nodes) -> Iterator[Measurement]:
     ensure_network(nodes)
+    forget_addresses(nodes)
     flood(nodes, 0, MANY.value)
     server = wire.ADDRESSES["server"]
     command = f"netperf -H {server} -t TCP_RR -l 2 -P 0 -- -o THROUGHPUT"
@@ -71,4 +72,4 @@ def by_table_size(nodes: Nodes) -> Iterator[Finding]:
 def per_packet(nodes: Nodes) -> Iterator[Measurement]:
     for name, seconds in nodes["dut"].call(costs.per_packet, MANY.value).items():
         yield instructions(f"a frame: {name}", [seconds])
-    yield counts("an entry", "bytes", [nodes["dut"].call(seed.entry_size)])
+    yield counts("an entry", "bytes", [nodes["dut"].call(cache_use.entry_size)])

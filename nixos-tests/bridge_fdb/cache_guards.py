@@ -1,8 +1,9 @@
 """Guards for the four changes of 2017. Each has a control in patches/controls/."""
 
+from netproof.harness.expect import expect
 from netproof.harness.scenario import Nodes, require
 
-from .guest import seed
+from .guest import cache_use
 
 BRIDGE_FIELDS = ("dev", "options", "vlan_proto", "default_pvid", "vlgrp")
 PORT_FIELDS = ("br", "dev", "flags", "vlgrp", "state")
@@ -14,7 +15,7 @@ PACKETS = 5000
 
 
 def _require_one_line(nodes: Nodes, struct: str, fields: tuple[str, ...]) -> None:
-    lines = nodes["dut"].call(seed.cache_lines, struct)
+    lines = nodes["dut"].call(cache_use.cache_lines, struct)
     used = {field: lines[field] for field in fields}
     require(len(set(used.values())) == 1, f"struct {struct} has per-packet fields on lines {used}")
 
@@ -28,25 +29,25 @@ def per_packet_port_fields_stay_together(nodes: Nodes) -> None:
 
 
 def timestamps_keep_a_cache_line_to_themselves(nodes: Nodes) -> None:
-    lines = nodes["dut"].call(seed.cache_lines, "net_bridge_fdb_entry")
-    assert {"key", "dst"} <= lines.keys(), lines
+    lines = nodes["dut"].call(cache_use.cache_lines, "net_bridge_fdb_entry")
+    expect(set(lines), ">=", {"key", "dst"})
     written = {lines[field] for field in TIMESTAMPS}
     sharers = {field for field, line in lines.items() if line in written} - TIMESTAMPS - COLD_FIELDS
     require(not sharers, f"an entry's timestamps share a cache line with {sorted(sharers)}")
-    assert nodes["dut"].call(seed.entry_size) <= STOCK_ENTRY_BYTES
+    expect(nodes["dut"].call(cache_use.entry_size), "<=", STOCK_ENTRY_BYTES)
 
 
 def ageing_runs_from_a_workqueue(nodes: Nodes) -> None:
-    seen = nodes["dut"].call(seed.who_ages, 100)
+    seen = nodes["dut"].call(cache_use.who_ages, 100)
     require(not seen["in_softirq"], f"{seen['in_softirq']} entries were aged in a softirq")
-    assert seen["by_workers"] == 100, seen
+    expect(seen["by_workers"], "==", 100, seen)
 
 
 def _require_rare_writes(nodes: Nodes, member: str) -> None:
-    seen = nodes["dut"].call(seed.timestamp_writes, member, PACKETS)
-    assert seen["writes"] > 0, "the watchpoint saw nothing"
+    seen = nodes["dut"].call(cache_use.timestamp_writes, member, PACKETS)
+    expect(seen["writes"], ">", 0, "the watchpoint saw nothing")
     require(seen["writes"] <= seen["jiffies"], f"{PACKETS} packets wrote `{member}`: {seen}")
-    assert seen["jiffies"] < PACKETS / 10, seen
+    expect(seen["jiffies"], "<", PACKETS / 10, seen)
 
 
 def updated_is_written_once_per_jiffy(nodes: Nodes) -> None:

@@ -3,6 +3,7 @@
 import difflib
 from pathlib import Path
 
+from netproof.harness.expect import expect
 from netproof.harness.scenario import Checks, Nodes
 
 from . import cache_guards, forwarding
@@ -32,43 +33,49 @@ def random_operations_leave_the_events_and_table_of_stock(nodes: Nodes) -> None:
 @checks.guard
 def roaming_races_removal_ageing_and_dumps(nodes: Nodes) -> None:
     seen = nodes["dut"].call(races.race, seed=1, rounds=300)
-    assert seen["roams"] > 0 < seen["deletions"], seen
+    expect(seen["roams"], ">", 0, seen)
+    expect(seen["deletions"], ">", 0, seen)
     # An externally learnt entry that roams becomes dynamic, but is not counted.
-    assert seen["counted"] <= seen["dumped"] <= races.ROAMERS * 2, seen
-    assert seen["repeated"] == seen["left_after_flush"] == 0, seen
+    expect(seen["dumped"], ">=", seen["counted"], seen)
+    expect(seen["dumped"], "<=", races.ROAMERS * 2, seen)
+    expect(seen["repeated"], "==", 0, seen)
+    expect(seen["left_after_flush"], "==", 0, seen)
 
 
 @checks.proof
 def learning_goes_on_during_a_flush(nodes: Nodes, patched: bool) -> None:
     dut = nodes["dut"]
     seen = dut.call(races.flush_beside_learning, 5000 if dut.is_debug else 20_000)
-    assert seen["old_entries_left"] == 0, seen
-    assert (seen["learnt_between_deletions"] > 0) == patched, seen
+    expect(seen["old_entries_left"], "==", 0, seen)
+    expect(seen["learnt_between_deletions"], ">" if patched else "==", 0, seen)
     # Stock moves an entry without the lock, and so can lose one that is being deleted.
     if patched:
         lost = dut.call(races.lost_in_failovers, hosts=500 if dut.is_debug else 2000, rounds=10)
-        assert lost == 0, lost
+        expect(lost, "==", 0)
 
 
 @checks.proof
 def a_dump_misses_nothing_under_churn(nodes: Nodes, patched: bool) -> None:
     seen = nodes["dut"].call(counts.dump_under_churn, 10_000)
-    assert seen["buffers"] > 10, seen
-    assert seen["missed"] == seen["repeated"] == 0 if patched else seen["missed"] > 100, seen
+    expect(seen["buffers"], ">", 10, seen)
+    if patched:
+        expect((seen["missed"], seen["repeated"]), "==", (0, 0), seen)
+    else:
+        expect(seen["missed"], ">", 100, seen)
 
 
 @checks.proof
 def no_message_is_built_for_nobody(nodes: Nodes, patched: bool) -> None:
     dut = nodes["dut"]
-    assert dut.call(counts.messages_built, 1000, with_listener=True) == 2000
+    expect(dut.call(counts.messages_built, 1000, with_listener=True), "==", 2000)
     built = dut.call(counts.messages_built, 1000, with_listener=False)
-    assert built == (0 if patched else 2000), built
+    expect(built, "==", 0 if patched else 2000)
 
 
 @checks.proof
 def the_learning_limit_refuses_without_the_lock(nodes: Nodes, patched: bool) -> None:
     attempts = nodes["dut"].call(counts.attempts_to_learn, limit=100, addresses=1000)
-    assert attempts == (100 if patched else 1000), attempts
+    expect(attempts, "==", 100 if patched else 1000)
 
 
 checks.use_instruction_clock("dut")
@@ -84,39 +91,52 @@ def table_size(nodes: Nodes) -> int:
 @checks.proof
 def ageing_visits_only_what_is_due(nodes: Nodes, patched: bool) -> None:
     few, many = (nodes["dut"].call(ageing.cost_beside, idle) for idle in (1000, table_size(nodes)))
-    assert many / few < 1.2 if patched else many / few > 3, (few, many)
+    if patched:
+        expect(many / few, "<", 1.2, few, many)
+    else:
+        expect(many / few, ">", 3, few, many)
 
 
 @checks.proof
 def entries_expire_as_evenly_as_they_came(nodes: Nodes, patched: bool) -> None:
     seen = nodes["dut"].call(ageing.expiry, 2000, 10, AGEING_SECONDS)
     shortest, longest = min(seen["lifetimes"]), max(seen["lifetimes"])
-    assert len(seen["lifetimes"]) == 2000
-    assert shortest >= AGEING_SECONDS - STAMP_ERROR, shortest
+    expect(len(seen["lifetimes"]), "==", 2000)
+    expect(shortest, ">=", AGEING_SECONDS - STAMP_ERROR)
     # Stock sleeps until the first expiry, and a long timer can be an eighth late.
-    assert longest - AGEING_SECONDS <= (0.05 if patched else AGEING_SECONDS / 8), longest
+    expect(longest - AGEING_SECONDS, "<=", 0.05 if patched else AGEING_SECONDS / 8, longest)
     lateness = seen["silence_reported"] - AGEING_SECONDS
-    assert -STAMP_ERROR <= lateness < 0.1, lateness
-    assert seen["kinds_left"] == ["external", "local", "static", "sticky"], seen["kinds_left"]
+    expect(lateness, ">=", -STAMP_ERROR)
+    expect(lateness, "<", 0.1)
+    expect(seen["kinds_left"], "==", ["external", "local", "static", "sticky"])
 
 
 @checks.proof
 def a_port_visits_only_its_own_entries(nodes: Nodes, patched: bool) -> None:
     cost = nodes["dut"].call(costs.port_down, table_size(nodes))
     ratio = cost["full"] / cost["empty"]
-    assert ratio < 1.5 if patched else ratio > 5, cost
+    if patched:
+        expect(ratio, "<", 1.5, cost)
+    else:
+        expect(ratio, ">", 5, cost)
 
 
 @checks.proof
 def a_flush_lets_go_of_the_lock(nodes: Nodes, patched: bool) -> None:
     holds = len(nodes["dut"].call(costs.flush_holds, 10_000))
-    assert holds >= 10_000 / BATCH if patched else holds == 1, holds
+    if patched:
+        expect(holds, ">=", 10_000 / BATCH)
+    else:
+        expect(holds, "==", 1)
 
 
 @checks.proof
 def a_vlan_range_takes_one_walk(nodes: Nodes, patched: bool) -> None:
     empty, full = (nodes["dut"].call(costs.vlan_range, n, "another VLAN") for n in (0, 10_000))
-    assert full / empty < 1.5 if patched else full / empty > 4, (empty, full)
+    if patched:
+        expect(full / empty, "<", 1.5, empty, full)
+    else:
+        expect(full / empty, ">", 4, empty, full)
 
 
 @checks.proof
@@ -127,4 +147,7 @@ def empty_ports_add_no_walk_to_a_dump(nodes: Nodes, patched: bool) -> None:
         return full - empty
 
     few, many = added_by_entries(1), added_by_entries(100)
-    assert many / few < 1.3 if patched else many / few > 1.8, (few, many)
+    if patched:
+        expect(many / few, "<", 1.3, few, many)
+    else:
+        expect(many / few, ">", 1.8, few, many)

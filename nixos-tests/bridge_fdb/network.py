@@ -20,6 +20,12 @@ def ensure_network(nodes: Nodes) -> None:
     nodes["server"].run("iperf3 --server --daemon; netserver >&2")
 
 
+def forget_addresses(nodes: Nodes) -> None:
+    """Empty the table now, and again when the step ends."""
+    flush = f"bridge fdb flush dev {rig.BRIDGE} dynamic"
+    nodes["dut"].run(flush, undo=flush)
+
+
 def flood(nodes: Nodes, first: int, count: int, vid: int = 0) -> None:
     """Have the bridge learn fresh addresses on the flooder's port."""
     learnt = [nodes["dut"].call(wire.settled_count)]

@@ -5,6 +5,7 @@ import time
 from typing import TypedDict
 
 from netproof.guest import tracing
+from netproof.guest.waiting import PATIENCE_SECONDS, OverdueError
 
 from . import fdb, frames
 from .rig import Port, configure, learnt, rig
@@ -43,8 +44,10 @@ def expiry(entries: int, spread_seconds: float, ageing_seconds: float) -> Expiry
         port.learn([0])
 
         listener, lifetimes, silence = fdb.listen(), [], 0.0
+        patience = ageing_seconds + PATIENCE_SECONDS
         while last_seen:
-            select.select([listener], [], [])
+            if not select.select([listener], [], [], patience)[0]:
+                raise OverdueError("no address left", len(last_seen), patience)
             now = time.monotonic()
             for entry in fdb.heard(listener):
                 if entry.mac == watched:

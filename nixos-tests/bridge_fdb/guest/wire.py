@@ -8,6 +8,7 @@ import time
 
 from netproof.guest import capture
 from netproof.guest.system import ip, output
+from netproof.guest.waiting import Deadline, wait_for
 from netproof.linux.files import read, write
 
 from . import frames, rig
@@ -35,10 +36,12 @@ def join(host: str) -> None:
 
 
 def wait_until_forwarding(host: str) -> None:
-    while (
-        json.loads(output(f"bridge -json link show dev {PORTS[host]}"))[0]["state"] != "forwarding"
-    ):
-        time.sleep(0.1)
+    command = f"bridge -json link show dev {PORTS[host]}"
+    wait_for(
+        f"the {host}'s port forwarding",
+        lambda: json.loads(output(command))[0]["state"],
+        lambda state: state == "forwarding",
+    )
 
 
 def set_up_host(host: str) -> None:
@@ -46,8 +49,8 @@ def set_up_host(host: str) -> None:
     ip([f"link set {NIC} up"])
     if host in ADDRESSES:
         ip([f"address add {ADDRESSES[host]}/24 dev {NIC}"])
-    while read(f"/sys/class/net/{NIC}/operstate") != "up":
-        time.sleep(0.1)
+    operstate = f"/sys/class/net/{NIC}/operstate"
+    wait_for(f"{NIC} up", lambda: read(operstate), lambda state: state == "up")
 
 
 def _raw_socket() -> socket.socket:
@@ -77,22 +80,33 @@ def probe(targets: list[tuple[int, int]]) -> None:
 def settled_count() -> int:
     """Return how many entries are learnt, once frames in flight have arrived."""
     before, now = -1, rig.learnt()
+    deadline = Deadline("the same count of entries twice")
     while now != before:
+        deadline.check((before, now))
         time.sleep(0.3)
         before, now = now, rig.learnt()
     return now
 
 
-def start_clients() -> None:
-    """Slowed down, since they would take all of an emulated CPU."""
+def wait_until_iperf_is_free() -> None:
+    """The server refuses a client until it has seen the one before go."""
+    command = "ss --tcp --numeric --no-header state established state close-wait sport = :5201"
+    wait_for("no connection to iperf3", lambda: output(command), lambda lines: not lines)
+
+
+def start_clients() -> list[int]:
+    """Return their process ids. Slowed down, since they would take all of an emulated CPU."""
     server = ADDRESSES["server"]
     output(f"tc qdisc replace dev {NIC} root netem delay 50ms")
-    for command in (
+    commands = (
         f"iperf3 --client {server} --time 36000 --bitrate 200K --length 1K --interval 0"
         " --pacing-timer 40000",
         f"netperf -H {server} -t TCP_RR -l 36000",
-    ):
-        subprocess.Popen(command.split(), stdout=subprocess.DEVNULL, start_new_session=True)
+    )
+    return [
+        subprocess.Popen(command.split(), stdout=subprocess.DEVNULL, start_new_session=True).pid
+        for command in commands
+    ]
 
 
 def wait_for_progress() -> list[str]:
@@ -104,8 +118,11 @@ def wait_for_progress() -> list[str]:
         return {connection: int(sent) for connection, sent in found}
 
     # Each client has a control connection and a data connection.
-    while len(before := acknowledged()) < 4:
-        time.sleep(0.2)
-    while sum(sent > before.get(each, sent) for each, sent in acknowledged().items()) < 2:
-        time.sleep(0.2)
+    before = wait_for("four connections", acknowledged, lambda now: len(now) >= 4, pause=0.2)
+    wait_for(
+        f"more bytes acknowledged on two of {before}",
+        acknowledged,
+        lambda now: sum(sent > before.get(each, sent) for each, sent in now.items()) >= 2,
+        pause=0.2,
+    )
     return sorted(before)

@@ -4,10 +4,10 @@ import ctypes
 import os
 import re
 import struct
-import time
 from typing import TypedDict
 
 from netproof.guest import layout, tracing
+from netproof.guest.waiting import wait_for
 from netproof.linux.files import read
 
 from . import frames
@@ -42,8 +42,7 @@ def who_ages(entries: int) -> Ageing:
         tracing.count_events("bridge/fdb_delete", keys=context) as deletions,
     ):
         made.add_ports(1)[0].learn(range(entries))
-        while learnt():
-            time.sleep(0.5)
+        wait_for("no learnt entry", learnt, lambda count: count == 0, pause=0.5)
         seen = Ageing(by_workers=0, in_softirq=0)
         for (task, flags), hits in deletions.rows.items():
             if int(flags) & _TRACE_FLAG_SOFTIRQ:
