@@ -2,6 +2,7 @@
 
 from functools import cache
 
+from netproof.harness.expect import expect
 from netproof.harness.node import Node
 from netproof.harness.scenario import Checks, Nodes
 
@@ -49,25 +50,25 @@ def assert_nothing_is_left(seen: mass.Observations, kind: Kind, count: int) -> N
     before, peak, after = seen["before"], seen["peak"], seen["after"]
     ports = count if kind == "container" else 0
     for name in ("host devices", "host conntrack entries"):
-        assert peak[name] >= before[name] + ports, (name, before, peak)
-        assert after[name] == before[name], (name, before, after)
+        expect(peak[name], ">=", before[name] + ports, name, before, peak)
+        expect(after[name], "==", before[name], name, before, after)
     # The survivors' closed connections linger for a while, with them and on the host.
     lingering = {"nf_conntrack": 2 * len(seen["survivors_after"]["connections"])}
     for name in inventory.SLAB_CACHES if kind == "container" else inventory.CACHES_OF_ANY_NAMESPACE:
         growth = peak[name] - before[name]
-        assert growth >= count * (1 - SLAB_TOLERANCE), (name, before, peak)
+        expect(growth, ">=", count * (1 - SLAB_TOLERANCE), name, before, peak)
         left = after[name] - before[name] - lingering.get(name, 0)
-        assert left <= growth * SLAB_TOLERANCE, (name, before, peak, after)
+        expect(left, "<=", growth * SLAB_TOLERANCE, name, before, peak, after)
 
 
 def assert_survivors_lost_nothing(seen: mass.Observations) -> None:
     before, after = seen["survivors_before"], seen["survivors_after"]
-    assert before["connections"].keys() == after["connections"].keys(), (before, after)
+    expect(set(after["connections"]), "==", set(before["connections"]))
     for name in ("neighbours", "routes", "flows"):
         assert before[name], f"the survivors had no {name}"
         assert not (lost := set(before[name]) - set(after[name])), f"lost {name}: {lost}"
-    assert seen["pings_kept"] >= seen["peak"]["host conntrack entries"], seen["pings_kept"]
-    assert not seen["survivors_deletions"], seen["survivors_deletions"]
+    expect(seen["pings_kept"], ">=", seen["peak"]["host conntrack entries"])
+    expect(seen["survivors_deletions"], "==", [])
 
 
 def assert_clean_teardown(nodes: Nodes, kind: Kind, count: int) -> None:
@@ -77,8 +78,8 @@ def assert_clean_teardown(nodes: Nodes, kind: Kind, count: int) -> None:
     assert_survivors_lost_nothing(seen)
     if kind == "container":
         stories = [tuple(each) for each in seen["port_stories"]]
-        assert stories == [(PORT_STORY, count)], stories
-        assert seen["nsids_deleted"] == count, seen["nsids_deleted"]
+        expect(stories, "==", [(PORT_STORY, count)])
+        expect(seen["nsids_deleted"], "==", count)
 
 
 def count_for_few(nodes: Nodes, function: str, condition: str = BY_CLEANUP) -> counts.Count:
@@ -97,7 +98,7 @@ def extra_grace_periods(nodes: Nodes, command: str, *, state: str) -> int:
         waits.append(dut.call(counts.during_commands, GRACE_PERIOD, [command]))
         dut.run("ip link delete port 2>/dev/null || true")
     control = ["link add control type dummy", "link delete control"]
-    assert dut.call(counts.during_commands, GRACE_PERIOD, control) > 0
+    expect(dut.call(counts.during_commands, GRACE_PERIOD, control), ">", 0)
     return waits[1] - waits[0]
 
 
@@ -117,16 +118,21 @@ def conntrack_is_walked_once_per_batch(nodes: Nodes, patched: bool) -> None:
     walks = count_for_few(nodes, "nf_ct_iterate_cleanup")
     if patched:
         # An entry that a packet still holds costs another walk.
-        assert 0 < walks["calls"] <= 2 * walks["batches"] < few / 2, walks
+        expect(walks["calls"], ">", 0, walks)
+        expect(walks["calls"], "<=", 2 * walks["batches"], walks)
+        expect(2 * walks["batches"], "<", few / 2, walks)
     else:
-        assert walks["calls"] >= few, walks
+        expect(walks["calls"], ">=", few, walks)
 
 
 @checks.proof
 def ports_start_no_masquerade_walk(nodes: Nodes, patched: bool) -> None:
     walks = count_for_few(nodes, "iterate_cleanup_work", condition="")
     # Stock drops a request for a walk while more than 16 are waiting.
-    assert walks["calls"] == 0 if patched else walks["calls"] > 16, walks
+    if patched:
+        expect(walks["calls"], "==", 0, walks)
+    else:
+        expect(walks["calls"], ">", 16, walks)
 
 
 @checks.proof
@@ -134,27 +140,34 @@ def a_device_visits_only_its_own_ipv6_routes(nodes: Nodes, patched: bool) -> Non
     few = fleet_sizes(nodes).few
     visits = count_for_few(nodes, "fib6_ifdown")
     # A container and its port have about a dozen routes.
-    assert few <= visits["calls"] <= 15 * few if patched else visits["calls"] > few**2, visits
+    if patched:
+        expect(visits["calls"], ">=", few, visits)
+        expect(visits["calls"], "<=", 15 * few, visits)
+    else:
+        expect(visits["calls"], ">", few**2, visits)
 
 
 @checks.proof
 def a_port_leaves_the_other_ports_alone(nodes: Nodes, patched: bool) -> None:
     restarts = count_for_few(nodes, "br_multicast_enable_port")["calls"]
-    assert restarts == 0 if patched else restarts > 10 * fleet_sizes(nodes).few, restarts
+    if patched:
+        expect(restarts, "==", 0)
+    else:
+        expect(restarts, ">", 10 * fleet_sizes(nodes).few)
     commands = ["link add control up master br0 type dummy", "link delete control"]
-    assert nodes["dut"].call(counts.during_commands, "br_multicast_enable_port", commands) > 0
+    expect(nodes["dut"].call(counts.during_commands, "br_multicast_enable_port", commands), ">", 0)
 
 
 @checks.proof
 def closing_a_port_waits_for_no_vlans(nodes: Nodes, patched: bool) -> None:
     extra = extra_grace_periods(nodes, "link set port down", state="up")
-    assert extra == (0 if patched else 1), extra
+    expect(extra, "==", 0 if patched else 1)
 
 
 @checks.proof
 def deleting_a_port_waits_once(nodes: Nodes, patched: bool) -> None:
     extra = extra_grace_periods(nodes, "link delete port", state="down")
-    assert extra == (1 if patched else 2), extra
+    expect(extra, "==", 1 if patched else 2)
 
 
 @checks.proof
@@ -163,7 +176,11 @@ def a_container_costs_one_grace_period(nodes: Nodes, patched: bool) -> None:
     waits = count_for_few(nodes, GRACE_PERIOD)
     # Later kernels close a port without a wait for its VLANs.
     on_stock = few * (2 if nodes["dut"].linux > (6, 12) else 3)
-    assert few <= waits["calls"] < 2 * few if patched else waits["calls"] >= on_stock, waits
+    if patched:
+        expect(waits["calls"], ">=", few, waits)
+        expect(waits["calls"], "<", 2 * few, waits)
+    else:
+        expect(waits["calls"], ">=", on_stock, waits)
 
 
 @checks.proof
@@ -175,15 +192,22 @@ def nsids_are_not_searched_per_namespace(nodes: Nodes, patched: bool) -> None:
     compared = dut.call(
         counts.during_teardown, "net_eq_idr", "empty", few, condition=BY_CLEANUP, living=few
     )
-    assert compared["calls"] < few if patched else compared["calls"] >= few**2, compared
+    if patched:
+        expect(compared["calls"], "<", few, compared)
+    else:
+        expect(compared["calls"], ">=", few**2, compared)
     commands = ["link add control type veth peer name control netns 1", "link delete control"]
-    assert dut.call(counts.during_commands, "net_eq_idr", commands) > 0
+    expect(dut.call(counts.during_commands, "net_eq_idr", commands), ">", 0)
 
 
 @checks.proof
 def empty_address_buckets_are_not_locked(nodes: Nodes, patched: bool) -> None:
     locks = nodes["dut"].call(counts.locks_to_close_loopback)
-    assert 0 < locks < ADDRESS_BUCKETS if patched else locks > ADDRESS_BUCKETS, locks
+    if patched:
+        expect(locks, ">", 0)
+        expect(locks, "<", ADDRESS_BUCKETS)
+    else:
+        expect(locks, ">", ADDRESS_BUCKETS)
 
 
 @checks.guard
@@ -191,9 +215,9 @@ def dead_namespaces_send_no_uevents(nodes: Nodes) -> None:
     """netdev_uevent() fills in a device's uevent, unless that is suppressed."""
     dut = nodes["dut"]
     built = dut.call(counts.during_teardown, "netdev_uevent", "empty", fleet_sizes(nodes).few)
-    assert built["calls"] == 0, built
+    expect(built["calls"], "==", 0, built)
     dut.run("ip link add control type bridge")
-    assert dut.call(counts.during_commands, "netdev_uevent", ["link delete control"]) > 0
+    expect(dut.call(counts.during_commands, "netdev_uevent", ["link delete control"]), ">", 0)
 
 
 @checks.guard
@@ -213,12 +237,12 @@ def rtnl_is_released_between_slices(nodes: Nodes, patched: bool) -> None:
     seen = observed(nodes["dut"], "container", many)
     devices = seen["most_devices_in_one_hold"]
     if patched:
-        assert devices == DEVICES_PER_CONTAINER * SLICE, devices
+        expect(devices, "==", DEVICES_PER_CONTAINER * SLICE)
         # A start takes RTNL some twenty times, so it needs more slices than that.
         if many >= 50 * SLICE:
-            assert seen["started_in_between"] > 0, "no container started during the teardown"
+            expect(seen["started_in_between"], ">", 0, "no container started during the teardown")
     else:
-        assert devices >= many, devices
+        expect(devices, ">=", many)
 
 
 @checks.guard
@@ -228,7 +252,8 @@ def the_backlog_stays_bounded_under_churn(nodes: Nodes) -> None:
     cases: tuple[tuple[Kind, int], ...] = ("empty", 2 * many), ("container", 3 * few)
     for kind, count in cases:
         backlog = nodes["dut"].call(churn.churn, kind, count)["largest_backlog"]
-        assert 0 < backlog <= count / 3, (kind, count, backlog)
+        expect(backlog, ">", 0, kind, count)
+        expect(backlog, "<=", count / 3, kind, count)
 
 
 for guard in unchanged.GUARDS:
@@ -237,20 +262,24 @@ for guard in unchanged.GUARDS:
 
 @checks.guard
 def tangled_namespaces_end_cleanly(nodes: Nodes) -> None:
-    """Comes last, since it gives the NIC away."""
+    ensure_host(nodes)
     seen = nodes["dut"].call(tangles.untangle, 3 * SLICE)
-    assert seen["devices_unregistered"] == seen["devices_made"] == 7 * 3 * SLICE, seen
-    assert seen["nic_returned"], seen
+    expect(seen["devices_made"], "==", 7 * 3 * SLICE, seen)
+    expect(seen["devices_unregistered"], "==", seen["devices_made"], seen)
+    expect(seen["nic_returned"], "==", True, seen)
 
 
 checks.use_instruction_clock("dut")
 
 
 def assert_scan(cost: scans.Cost, *, skipped: bool) -> None:
-    assert cost["control"] > 0, cost
+    expect(cost["control"], ">", 0, cost)
     ratio = cost["loaded"] / cost["control"]
     # The trace counts whole microseconds, and the control takes only two or three.
-    assert ratio < 5 if skipped else ratio > 15, cost
+    if skipped:
+        expect(ratio, "<", 5, cost)
+    else:
+        expect(ratio, ">", 15, cost)
 
 
 @cache

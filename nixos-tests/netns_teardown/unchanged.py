@@ -3,15 +3,34 @@
 import json
 import shlex
 
+from netproof.guest.waiting import PATIENCE_SECONDS
+from netproof.harness.expect import expect
 from netproof.harness.scenario import Nodes
 
 from .guest import routes
 
 ROUTE_SEED, ROUTE_STEPS = 3, 50
 
+_OVERDUE = "overdue:"
+# `await PATTERN COMMAND...` repeats the command until its output matches, or ends the script.
+_AWAIT = f"""
+await() {{
+  local seen end=$((SECONDS + {PATIENCE_SECONDS}))
+  until seen=$("${{@:2}}"); [[ $seen == $1 ]]; do
+    if ((SECONDS > end)); then
+      echo "{_OVERDUE} wanted '$1' from ${{*:2}} within {PATIENCE_SECONDS} s, but saw '$seen'"
+      exit
+    fi
+    sleep 0.1
+  done
+}}
+"""
+
 
 def in_fresh_namespace(nodes: Nodes, script: str) -> list[str]:
-    return nodes["dut"].run(f"unshare -n bash -euo pipefail -c {shlex.quote(script)}").splitlines()
+    printed = nodes["dut"].run(f"unshare -n bash -euo pipefail -c {shlex.quote(_AWAIT + script)}")
+    assert _OVERDUE not in printed, printed
+    return printed.splitlines()
 
 
 def ipv6_routes_follow_their_devices(nodes: Nodes) -> None:
@@ -24,7 +43,7 @@ def ipv6_routes_follow_their_devices(nodes: Nodes) -> None:
 def the_routes_of_a_prefix_go_lowest_metric_first(nodes: Nodes) -> None:
     """Each deletion searches from the lowest, so the other way round is quadratic."""
     deleted = nodes["dut"].call(routes.metrics_as_deleted, [30, 10, 40, 20])
-    assert deleted == [10, 20, 30, 40], deleted
+    expect(deleted, "==", [10, 20, 30, 40])
 
 
 def neighbours_follow_their_device(nodes: Nodes) -> None:
@@ -45,7 +64,7 @@ def neighbours_follow_their_device(nodes: Nodes) -> None:
         ip link set right address 02:00:00:00:00:02; count
         """,
     )
-    assert lines == ["200 200", "100 200", "0 200", "0 0"], lines
+    expect(lines, "==", ["200 200", "100 200", "0 200", "0 0"])
 
 
 def masqueraded_flows_end_with_their_address(nodes: Nodes) -> None:
@@ -62,7 +81,7 @@ def masqueraded_flows_end_with_their_address(nodes: Nodes) -> None:
           ping -c1 -W0.01 $2 >/dev/null || true
           flows
           ip $3
-          until (($(flows) == 0)); do sleep 0.1; done
+          await 0 flows
           ip link delete out
         }
         try 10.9.0.1/24 10.9.0.2 "link set out down"
@@ -70,7 +89,7 @@ def masqueraded_flows_end_with_their_address(nodes: Nodes) -> None:
         try fd09::1/64 fd09::2 "address delete fd09::1/64 dev out"
         """,
     )
-    assert lines == ["1", "1", "1"], lines
+    expect(lines, "==", ["1", "1", "1"])
 
 
 def a_bridge_has_carrier_until_its_last_port_goes(nodes: Nodes) -> None:
@@ -84,7 +103,7 @@ def a_bridge_has_carrier_until_its_last_port_goes(nodes: Nodes) -> None:
         """,
     )
     carrier = ["LOWER_UP" in json.loads(line)[0]["flags"] for line in lines]
-    assert carrier == [True, True, False], lines
+    expect(carrier, "==", [True, True, False], lines)
 
 
 def spanning_tree_still_fails_over(nodes: Nodes) -> None:
@@ -97,12 +116,12 @@ def spanning_tree_still_fails_over(nodes: Nodes) -> None:
           ip link add root$n up master root type veth peer name leaf$n
           ip link set leaf$n up master leaf
         done
-        until [[ $(bridge link show dev leaf2) == *"state blocking"* ]]; do sleep 0.1; done
+        await '*state blocking*' bridge link show dev leaf2
         ip link set leaf1 down
         bridge -json link show dev leaf2
         """,
     )
-    assert json.loads(line)[0]["state"] != "blocking", line
+    expect(json.loads(line)[0]["state"], "!=", "blocking", line)
 
 
 def only_a_dead_namespace_loses_its_id(nodes: Nodes) -> None:
@@ -111,12 +130,13 @@ def only_a_dead_namespace_loses_its_id(nodes: Nodes) -> None:
         nodes,
         """
         for id in 0 7 2147483647; do ip netns add peer$id; ip netns set peer$id $id; done
+        trap 'ip netns delete peer0; ip netns delete peer2147483647' EXIT
         ip netns delete peer7
-        until [[ $(ip netns list-id) != *"nsid 7 "* ]]; do sleep 0.1; done
-        for id in 0 2147483647; do ip netns list | grep "^peer$id "; ip netns delete peer$id; done
+        await '!(*nsid 7 *)' ip netns list-id
+        for id in 0 2147483647; do ip netns list | grep "^peer$id "; done
         """,
     )
-    assert lines == ["peer0 (id: 0)", "peer2147483647 (id: 2147483647)"], lines
+    expect(lines, "==", ["peer0 (id: 0)", "peer2147483647 (id: 2147483647)"])
 
 
 GUARDS = (

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from contextlib import closing
 from typing import Literal
 
+from netproof.guest.waiting import Deadline
 from netproof.linux.namespaces import OWN_NAMESPACE
 
 from . import host, netfilter
@@ -34,7 +35,7 @@ def addresses_of(number: int) -> tuple[str, str]:
 
 
 def ping(address: str, identifier: int) -> None:
-    """Return once the address has answered. The harness times out a hang."""
+    """Return once the address has answered."""
     family = family_of(address)
     protocol, request, reply, start = (
         (socket.IPPROTO_ICMP, _ECHO_REQUEST, _ECHO_REPLY, _IPV4_HEADER)
@@ -45,12 +46,14 @@ def ping(address: str, identifier: int) -> None:
     checksum = 0xFFFF - ((request << 8) + identifier) % 0xFFFF
     with socket.socket(family, socket.SOCK_RAW, protocol) as raw:
         raw.settimeout(1)
+        deadline = Deadline(f"an answer from {address}")
         while True:
             raw.sendto(struct.pack("!BxHHxx", request, checksum, identifier), (address, 0))
             try:
                 while raw.recv(256)[start] != reply:
                     pass
             except TimeoutError:
+                deadline.check("silence")
                 continue
             return
 

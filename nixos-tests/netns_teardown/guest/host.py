@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from netproof.guest.system import ip, run
+from netproof.guest.waiting import PATIENCE_SECONDS
 from netproof.linux.files import write
 from netproof.linux.namespaces import ROOT_NAMESPACE, network_namespace
 
@@ -14,6 +15,8 @@ SPARE_LINK = 20
 PING_MARK = 1
 # Longer than any run, so that an entry that is gone was deleted.
 ENTRY_SECONDS = "36000"
+# On a starved emulator, stock holds RTNL for minutes in a teardown.
+TEARDOWN_SECONDS = 2 * PATIENCE_SECONDS
 
 
 class Bridge(NamedTuple):
@@ -60,6 +63,10 @@ def configure_namespace() -> None:
     sysctl("net.netfilter.nf_conntrack_icmpv6_timeout", ENTRY_SECONDS)
 
 
+def open_uplink() -> None:
+    ip([f"address add {UPLINK}/24 dev {NIC}", f"link set {NIC} up"])
+
+
 def set_up() -> None:
     with network_namespace(ROOT_NAMESPACE):
         # The neighbour tables are shared by all namespaces, and hold 1,024 entries.
@@ -73,8 +80,8 @@ def set_up() -> None:
     configure_namespace()
     sysctl("net.ipv4.ip_forward", "1")
 
-    commands = [f"address add {UPLINK}/24 dev {NIC}", f"link set {NIC} up"]
-    commands.append(f"link add spare index {SPARE_LINK} type bridge")
+    open_uplink()
+    commands = [f"link add spare index {SPARE_LINK} type bridge"]
     for bridge in BRIDGES:
         # Without an address of its own, a bridge takes a port's and changes it when that leaves.
         mac = f"02:00:00:00:00:{bridge.ifindex:02x}"

@@ -4,6 +4,7 @@ import re
 import socket
 import time
 
+from netproof.guest.waiting import wait_for
 from netproof.linux.files import read, write
 
 from . import host, netfilter
@@ -14,6 +15,8 @@ CACHES_OF_ANY_NAMESPACE = "net_namespace", "kernfs_node_cache", "proc_dir_entry"
 # After 6.12 these go through kfree_rcu(), which gathers for seconds and has no barrier for us.
 LAZY_CACHES = "net_bridge_fdb_entry", "fib6_node"
 LAZY_SECONDS = 120
+# Longer than kfree_rcu() gathers at a time.
+_GATHERING_SECONDS = 6
 SLAB_CACHES = *CACHES_OF_ANY_NAMESPACE, "nf_conntrack", *LAZY_CACHES
 # Of a cache's growth while the namespaces lived, this share may be left.
 SLAB_TOLERANCE = 0.05
@@ -42,6 +45,17 @@ def take_at_rest(reaper: Reaper) -> dict[str, int]:
     for _ in range(2):
         reaper.destroy(Fleet("empty", [0]))
     return take()
+
+
+def wait_for_earlier_frees() -> None:
+    """What an earlier teardown has yet to free would hide as much of the next fleet's growth."""
+
+    def freed() -> int:
+        before = sum(map(_objects, LAZY_CACHES))
+        time.sleep(_GATHERING_SECONDS)
+        return before - sum(map(_objects, LAZY_CACHES))
+
+    wait_for(f"no more objects freed from {LAZY_CACHES}", freed, lambda count: count <= 0)
 
 
 def wait_for_lazy_frees(before: dict[str, int], peak: dict[str, int]) -> None:

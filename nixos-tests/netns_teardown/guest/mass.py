@@ -33,6 +33,8 @@ class Observations(TypedDict):
 
 
 def tear_down(kind: Kind, count: int) -> Observations:
+    if kind == "container":
+        inventory.wait_for_earlier_frees()
     with reaping() as reaper, surviving(reaper) as survivors:
         before = inventory.take_at_rest(reaper)
         dying = Fleet(kind, range(count))

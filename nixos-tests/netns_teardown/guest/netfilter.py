@@ -5,6 +5,7 @@ import socket
 import struct
 from contextlib import closing
 
+from netproof.guest.waiting import Deadline
 from netproof.linux.files import read
 from netproof.linux.netlink import (
     NLM_F_ACK,
@@ -88,11 +89,12 @@ def forget_connections(mark: int) -> None:
 
 def flows() -> set[str]:
     """Return this namespace's entries, without their timers and states."""
-    previous = None
+    previous, deadline = None, Deadline("the same conntrack entries twice")
     # The file skips entries when others expire while it is being read.
     while True:
         entries = read("/proc/self/net/nf_conntrack").splitlines()
         current = {" ".join(_IDENTITY.findall(entry)) for entry in entries}
         if current == previous:
             return current
+        deadline.check(f"{len(current)} entries, still changing")
         previous = current

@@ -3,6 +3,7 @@
 import socket
 import struct
 
+from netproof.guest.waiting import receiving
 from netproof.linux.netlink import MAX_MESSAGE, NLM_F_CREATE, attribute, nested, subscribe, text
 from netproof.linux.rtnetlink import (
     IFADDRMSG,
@@ -14,6 +15,8 @@ from netproof.linux.rtnetlink import (
     RTM_NEWLINK,
     Links,
 )
+
+from .host import TEARDOWN_SECONDS
 
 LOOPBACK, ETH0 = 1, 2
 
@@ -70,7 +73,10 @@ class Plumber(Links):
 
     def add_ipv6_address(self, ifindex: int, address: str, prefix: int) -> None:
         """Even without DAD, the address works only once a worker has announced it."""
-        with subscribe(socket.NETLINK_ROUTE, RTMGRP_IPV6_IFADDR) as announcements:
+        with (
+            subscribe(socket.NETLINK_ROUTE, RTMGRP_IPV6_IFADDR) as announcements,
+            receiving(f"an announcement of {address}", announcements, TEARDOWN_SECONDS),
+        ):
             self.add_address(ifindex, address, prefix)
             while _packed(address) not in announcements.recv(MAX_MESSAGE):
                 pass

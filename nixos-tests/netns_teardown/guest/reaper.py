@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from netproof.guest import tracing
+from netproof.guest.waiting import wait_for
 
 from .containers import Fleet
+from .host import TEARDOWN_SECONDS
 
 # cleanup_net() ends by taking each namespace off its owner's count of UCOUNT_NET_NAMESPACES.
 REAPED = tracing.Probe("dec_ucount", "kind=$arg2:u32", "kind == 4")
@@ -33,9 +35,13 @@ class Reaper:
         fleet.release()
 
     def wait(self) -> None:
-        """The harness times out a namespace that never ends."""
-        while self.backlog > 0:
-            time.sleep(_POLL_SECONDS)
+        wait_for(
+            "no namespace left to end",
+            lambda: self.backlog,
+            lambda backlog: backlog <= 0,
+            pause=_POLL_SECONDS,
+            seconds=TEARDOWN_SECONDS,
+        )
 
     def destroy(self, fleet: Fleet) -> None:
         self.release(fleet)

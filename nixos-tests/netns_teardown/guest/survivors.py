@@ -4,12 +4,12 @@ import json
 import os
 import re
 import subprocess
-import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TypedDict
 
 from netproof.guest.system import ONLY_ON_DEBUG_KERNEL, output
+from netproof.guest.waiting import wait_for
 from netproof.linux.namespaces import OWN_NAMESPACE, network_namespace
 
 from . import host, netfilter
@@ -79,13 +79,17 @@ class Survivors:
         return state
 
     def wait_for_traffic(self, since: dict[str, int]) -> None:
-        """Wait until each client has sent more than it had. The harness times out a hang."""
+        """Wait until each client has sent more than it had."""
+
+        def has_sent(now: dict[str, int]) -> bool:
+            return len(now) >= _CONNECTIONS_PER_CLIENT and any(
+                acked > since.get(connection, 0) for connection, acked in now.items()
+            )
+
+        wanted = f"{_CONNECTIONS_PER_CLIENT} connections, with more acknowledged than {since}"
         for number in _CLIENTS:
             with network_namespace(self._fleet.path(number)):
-                while len(now := _connections()) < _CONNECTIONS_PER_CLIENT or not any(
-                    acked > since.get(connection, 0) for connection, acked in now.items()
-                ):
-                    time.sleep(0.2)
+                wait_for(wanted, _connections, has_sent, pause=0.2)
 
     @contextmanager
     def sending(self) -> Iterator[None]:

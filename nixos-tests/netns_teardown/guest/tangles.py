@@ -5,7 +5,8 @@ from typing import TypedDict
 
 from netproof.guest import tracing
 from netproof.guest.system import ip
-from netproof.linux.namespaces import ROOT_NAMESPACE, network_namespace
+from netproof.linux.namespaces import OWN_NAMESPACE, ROOT_NAMESPACE, network_namespace
+from netproof.linux.rtnetlink import Links
 
 from . import host
 from .containers import Fleet
@@ -47,6 +48,15 @@ def untangle(count: int) -> Untangled:
         with tracing.count_calls(REMOVAL) as unregistered:
             reaper.destroy(fleet)
             gone = unregistered.hits
-    with network_namespace(ROOT_NAMESPACE):
-        returned = any(name == "lent" for _, name in socket.if_nameindex())
-    return Untangled(devices_made=made, devices_unregistered=gone, nic_returned=returned)
+    return Untangled(devices_made=made, devices_unregistered=gone, nic_returned=_take_nic_back())
+
+
+def _take_nic_back() -> bool:
+    """Return whether it was in the root namespace, where a dead one's NICs must go."""
+    with open(OWN_NAMESPACE) as home, network_namespace(ROOT_NAMESPACE):
+        ifindexes = {name: ifindex for ifindex, name in socket.if_nameindex()}
+        if "lent" not in ifindexes:
+            return False
+        Links().move(ifindexes["lent"], home.fileno(), host.NIC)
+    host.open_uplink()
+    return True
