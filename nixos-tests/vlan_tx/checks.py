@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from netproof.guest import capture
+from netproof.harness.expect import expect
 from netproof.harness.scenario import Checks, Nodes, require
 
 from .guest import costs, locks, queues, senders
@@ -30,11 +31,12 @@ def by_nic_xps(nodes: Nodes) -> list[list[int]]:
 def every_queue_of_the_nic_carries_traffic(nodes: Nodes) -> None:
     ensure_ways(nodes)
     count = int(nodes["dut"].run(f"ls -d /sys/class/net/{NIC}/queues/tx-* | wc -l"))
-    assert count == cpu_count(nodes) > 1, count
+    expect(count, "==", cpu_count(nodes))
+    expect(count, ">", 1)
     used = nodes["dut"].call(queues.of_all_senders)
-    assert len(used) == len(WAYS) * len(senders.TOOLS)
+    expect(len(used), "==", len(WAYS) * len(senders.TOOLS))
     idle = {case: each for case, each in used.items() if each[NIC] != list(range(count))}
-    assert not idle, idle
+    assert not idle, f"wanted all {count} queues of {NIC} in use, but saw {idle}"
 
 
 @checks.guard
@@ -46,11 +48,11 @@ def frames_arrive_tagged_and_in_order(nodes: Nodes) -> None:
     flows = defaultdict(list)
     for frame in nodes["peer"].call(capture.finish):
         device, cpu, number = frame["text"].split()
-        assert frame["tags"] == tags[device], frame
+        expect(frame["tags"], "==", tags[device], frame)
         flows[device, cpu].append(int(number))
-    assert len(flows) == len(WAYS) * cpu_count(nodes), list(flows)
+    expect(len(flows), "==", len(WAYS) * cpu_count(nodes), list(flows))
     for flow, numbers in flows.items():
-        assert numbers == list(range(PACKETS)), (flow, numbers)
+        expect(numbers, "==", list(range(PACKETS)), flow)
 
 
 @checks.guard
@@ -60,10 +62,10 @@ def a_default_vlan_takes_no_lock(nodes: Nodes) -> None:
     for way in (DEFAULT, QINQ):
         taken = dut.call(locks.taken, way, PACKETS)
         require(not taken, f"senders took these locks, this often on each CPU: {taken}")
-        assert dut.call(locks.is_lockless, way)
+        expect(dut.call(locks.is_lockless, way), "==", True, way)
     # The probes do see a device that has the lock.
-    assert not dut.call(locks.is_lockless, BARE)
-    assert f"_xmit_lock of {NIC} queue 0" in dut.call(locks.taken, BARE, PACKETS)
+    expect(dut.call(locks.is_lockless, BARE), "==", False)
+    expect(dut.call(locks.taken, BARE, PACKETS), "contains", f"_xmit_lock of {NIC} queue 0")
 
 
 @checks.guard
@@ -71,8 +73,8 @@ def one_qdisc_makes_all_senders_share_a_lock(nodes: Nodes) -> None:
     ensure_ways(nodes)
     taken = nodes["dut"].call(locks.taken, ONE_QDISC, PACKETS)
     by_cpu = taken[f"qdisc lock of {WAYS[ONE_QDISC].device} queue 0"]
-    assert len(by_cpu) == cpu_count(nodes), taken
-    assert min(by_cpu.values()) >= PACKETS, taken
+    expect(len(by_cpu), "==", cpu_count(nodes), taken)
+    expect(min(by_cpu.values()), ">=", PACKETS, taken)
 
 
 @checks.guard
@@ -80,32 +82,33 @@ def with_mq_no_lock_is_shared(nodes: Nodes) -> None:
     ensure_ways(nodes)
     taken = nodes["dut"].call(locks.taken, MQ, PACKETS)
     for cpu in range(cpu_count(nodes)):
-        assert sum(taken[f"qdisc lock of {MULTI} queue {cpu}"].values()) >= PACKETS, taken
-    assert all(len(by_cpu) == 1 for by_cpu in taken.values()), taken
+        expect(sum(taken[f"qdisc lock of {MULTI} queue {cpu}"].values()), ">=", PACKETS, taken)
+    for lock, by_cpu in taken.items():
+        expect(len(by_cpu), "==", 1, lock, taken)
 
 
 @checks.guard
 def the_nics_xps_is_obeyed_through_single_queue_vlans(nodes: Nodes) -> None:
     for way in (BARE, DEFAULT, ONE_QDISC, QINQ):
         for tool in (UDP, TCP):
-            assert (used := nic_queues(nodes, way, tool)) == by_nic_xps(nodes), (way, tool, used)
+            expect(nic_queues(nodes, way, tool), "==", by_nic_xps(nodes), way, tool)
 
 
 @checks.proof
 def the_nics_xps_is_obeyed_through_a_multiqueue_vlan(nodes: Nodes, patched: bool) -> None:
-    assert (used := nic_queues(nodes, MQ, TCP)) == by_nic_xps(nodes), used
+    expect(nic_queues(nodes, MQ, TCP), "==", by_nic_xps(nodes))
     own = [[cpu] for cpu in range(cpu_count(nodes))]
     dut = nodes["dut"]
     if dut.succeeds(f"test -e {RESELECTION}"):
         # An idle socket lets the NIC choose. On stock, the VLAN then follows the NIC.
         each = dut.call(queues.of_each_busy_socket, MQ, idle_at_first=True)
-        assert [used[NIC] for used in each] == by_nic_xps(nodes), each
-        assert [used[MULTI] for used in each] == (own if patched else by_nic_xps(nodes)), each
+        expect([used[NIC] for used in each], "==", by_nic_xps(nodes), each)
+        expect([used[MULTI] for used in each], "==", own if patched else by_nic_xps(nodes), each)
         each = dut.call(queues.of_each_busy_socket, MQ, idle_at_first=False)
     else:
         each = dut.call(queues.of_each_sender, MQ, UDP)
-    assert [used[MULTI] for used in each] == own, each
-    assert [used[NIC] for used in each] == (by_nic_xps(nodes) if patched else own), each
+    expect([used[MULTI] for used in each], "==", own, each)
+    expect([used[NIC] for used in each], "==", by_nic_xps(nodes) if patched else own, each)
 
 
 @checks.guard
@@ -113,10 +116,10 @@ def a_socket_that_moves_keeps_its_queue_until_it_is_safe(nodes: Nodes) -> None:
     ensure_ways(nodes)
     for way in (DEFAULT, MQ):
         used = nodes["dut"].call(queues.of_a_moving_socket, way)
-        assert used["UDP moved"] == used["UDP at first"], (way, used)
+        expect(used["UDP moved"], "==", used["UDP at first"], way, used)
         for device in {NIC, MULTI} & used["UDP moved"].keys():
-            assert used["UDP rerouted"][device] != used["UDP moved"][device], (way, used)
-            assert used["TCP moved"][device] != used["TCP at first"][device], (way, used)
+            expect(used["UDP rerouted"][device], "!=", used["UDP moved"][device], way, used)
+            expect(used["TCP moved"][device], "!=", used["TCP at first"][device], way, used)
 
 
 @checks.proof
@@ -127,10 +130,9 @@ def a_plain_packet_is_validated_only_for_the_nic(nodes: Nodes, patched: bool) ->
     def validations_each() -> int:
         return dut.call(costs.calls_for, "netif_skb_features", DEFAULT, PACKETS) // PACKETS
 
-    assert (each := validations_each()) == (1 if patched else 2), each
-    dut.run(f"ethtool --offload {device} sg off")
-    assert (each := validations_each()) == 2, each
-    dut.run(f"ethtool --offload {device} sg on")
+    expect(validations_each(), "==", 1 if patched else 2)
+    dut.run(f"ethtool --offload {device} sg off", undo=f"ethtool --offload {device} sg on")
+    expect(validations_each(), "==", 2)
 
 
 @checks.guard
@@ -141,7 +143,8 @@ def headers_follow_every_change(nodes: Nodes) -> None:
     nodes["peer"].call(capture.start, NIC)
     nodes["dut"].call(queues.change_headers, source, destination)
     frames = nodes["peer"].call(capture.finish)
-    assert all(frame["tags"] == [[DOT1Q, 60]] for frame in frames), frames
+    for frame in frames:
+        expect(frame["tags"], "==", [[DOT1Q, 60]], frame)
     expected = [
         ("first", own, first),
         ("destination", own, destination),
@@ -151,15 +154,16 @@ def headers_follow_every_change(nodes: Nodes) -> None:
         ("reorder on", source, destination),
     ]
     seen = [(frame["text"], frame["source"], frame["destination"]) for frame in frames]
-    assert seen == [step for step in expected for _ in range(2)], seen
+    expect(seen, "==", [step for step in expected for _ in range(2)])
 
 
 @checks.guard
 def the_example_limits_each_cpu_on_its_own(nodes: Nodes) -> None:
     ensure_ways(nodes)
     flooding, *others = nodes["dut"].call(queues.shaping, flood=1000, trickle=PACKETS)
-    assert flooding["drops"] > 500 and flooding["packets"] > 0, flooding
-    assert others == [{"packets": PACKETS, "drops": 0, "qlen": 0}] * (cpu_count(nodes) - 1), others
+    expect(flooding["drops"], ">", 500, flooding)
+    expect(flooding["packets"], ">", 0, flooding)
+    expect(others, "==", [{"packets": PACKETS, "drops": 0, "qlen": 0}] * (cpu_count(nodes) - 1))
 
 
 checks.use_instruction_clock("dut")
@@ -170,4 +174,7 @@ def an_event_visits_only_the_vlans_that_exist(nodes: Nodes, patched: bool) -> No
     none, one = (nodes["dut"].call(costs.lower_event, vlans) for vlans in (0, 1))
     # Not a ratio: the trace rounds to 1,000 instructions, about all that `none` comes to.
     added = (one - none) * 1e9
-    assert added < 10_000 if patched else added > 50_000, (none, one)
+    if patched:
+        expect(added, "<", 10_000, none, one)
+    else:
+        expect(added, ">", 50_000, none, one)

@@ -7,7 +7,7 @@ from .guest import queues, senders, ways
 
 def ensure_ways(nodes: Nodes) -> None:
     """On the instruction clock there is no peer, and packets end in the hub."""
-    if nodes["dut"].succeeds(f"test -e /sys/class/net/{ways.SHAPED.device}"):
+    if nodes["dut"].succeeds(f"test -e /sys/class/net/{ways.WAYS[ways.DEFAULT].device}"):
         return
     nodes["dut"].call(ways.set_up_sender)
     if "peer" not in nodes:

@@ -61,7 +61,10 @@ def lower_event(vlans: int) -> float:
         for step in range(repeats):
             links.set_mtu(lower, 8000 + step)
 
-    return tracing.quickest_call("vlan_device_event", change_mtu, tries=3) / repeats
+    seconds = tracing.quickest_call("vlan_device_event", change_mtu, tries=3) / repeats
+    # Left to the namespace's end, this work would disturb the next measurement.
+    ip(["link delete lower"])
+    return seconds
 
 
 def _transmitted() -> int:

@@ -8,9 +8,10 @@ from functools import partial
 
 from netproof.guest import capture, tracing
 from netproof.guest.system import detach, ip, output, pin
+from netproof.guest.waiting import receiving, wait_for
 
 from . import senders
-from .ways import DEFAULT, NIC, SHAPED, WAYS, Way, cpus
+from .ways import DEFAULT, NIC, SHAPED, WAYS, Way, cpus, shaped_vlan
 
 ECHO_PORT = 7
 SO_SNDBUFFORCE = 32
@@ -66,7 +67,8 @@ def of_a_moving_socket(name: str) -> dict[str, Queues]:
 
     def exchange() -> None:
         senders.send(tcp, ["ping"])
-        tcp.recv(senders.PAYLOAD, socket.MSG_WAITALL)
+        with receiving("an echo", tcp):
+            tcp.recv(senders.PAYLOAD, socket.MSG_WAITALL)
 
     steps["UDP at first"] = _queues_during(lambda: senders.send(udp, range(10)))
     steps["TCP at first"] = _queues_during(exchange)
@@ -91,10 +93,12 @@ def serve_echo() -> None:
 
 def _end_capture() -> None:
     # Lets the queues drain, since the last frame could overtake those of another queue.
-    while any(
-        qdisc["backlog"] for qdisc in json.loads(output(f"tc -json -s qdisc show dev {NIC}"))
-    ):
-        time.sleep(0.1)
+    command = f"tc -json -s qdisc show dev {NIC}"
+    wait_for(
+        f"no backlog on {NIC}",
+        lambda: [qdisc["backlog"] for qdisc in json.loads(output(command))],
+        lambda backlogs: not any(backlogs),
+    )
     time.sleep(1)
     senders.send(senders.connected(WAYS[DEFAULT]), [capture.END])
 
@@ -135,12 +139,11 @@ def shaping(flood: int, trickle: int) -> list[dict[str, int]]:
         sender.setsockopt(socket.SOL_SOCKET, SO_SNDBUFFORCE, 16 << 20)
         senders.send(sender, range(trickle if cpu else flood))
 
-    senders.on_each_cpu(work, [0])
-    senders.on_each_cpu(work, cpus()[1:])
-    qdiscs = json.loads(output(f"tc -json -s qdisc show dev {SHAPED.device}"))
+    with shaped_vlan():
+        senders.on_each_cpu(work, [0])
+        senders.on_each_cpu(work, cpus()[1:])
+        qdiscs = json.loads(output(f"tc -json -s qdisc show dev {SHAPED.device}"))
     shapers = sorted(
         (each for each in qdiscs if each["kind"] == "tbf"), key=lambda each: each["parent"]
     )
-    # Its backlog would drain into later counts.
-    ip([f"link set {SHAPED.device} down"])
     return [{key: each[key] for key in ("packets", "drops", "qlen")} for each in shapers]

@@ -1,11 +1,13 @@
 """The ways from the sender to its peer, each with a subnet of its own."""
 
 import os
-import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from netproof.guest.system import ip, run
+from netproof.guest.waiting import wait_for
 from netproof.linux.files import read, write
 
 NIC = "eth1"
@@ -68,8 +70,8 @@ def _open_nic() -> None:
     # QEMU's vmxnet3 would filter and strip an 802.1ad tag as if it were an 802.1Q one.
     run("ethtool", "--offload", NIC, "rxvlan", "off")
     ip([f"link set {NIC} promisc on up"])
-    while read(f"/sys/class/net/{NIC}/operstate") != "up":
-        time.sleep(0.1)
+    operstate = f"/sys/class/net/{NIC}/operstate"
+    wait_for(f"{NIC} up", lambda: read(operstate), lambda state: state == "up")
 
 
 def _set_xps(device: str, queue: int, cpu: int) -> None:
@@ -115,12 +117,24 @@ def set_up_sender() -> None:
         )
         _set_xps(multi, cpu, cpu)
         _set_xps(NIC, nic_queue_of(cpu), cpu)
+    for way in WAYS.values():
+        _address_sender(way)
+
+
+def _address_sender(way: Way) -> None:
+    # Without ARP, only the senders' packets are counted.
+    ip(
+        [
+            f"address add 10.0.{way.subnet}.1/24 dev {way.device}",
+            f"neighbour add {way.peer} lladdr {PEER_MAC} dev {way.device}",
+        ]
+    )
+
+
+@contextmanager
+def shaped_vlan() -> Iterator[None]:
+    """The example's VLAN, with fresh counters. Its backlog would drain into later counts."""
     run("bash", str(EXAMPLE), NIC, SHAPED.device, str(SHAPED.subnet), EXAMPLE_RATE)
-    for way in (*WAYS.values(), SHAPED):
-        # Without ARP, only the senders' packets are counted.
-        ip(
-            [
-                f"address add 10.0.{way.subnet}.1/24 dev {way.device}",
-                f"neighbour add {way.peer} lladdr {PEER_MAC} dev {way.device}",
-            ]
-        )
+    _address_sender(SHAPED)
+    yield
+    ip([f"link delete {SHAPED.device}"])
