@@ -17,7 +17,7 @@ from . import places, transfer
 from .transfer import BURSTS
 
 SO_COOKIE = 57
-DROP_EVENT, FULL_EVENT = "udp/udp_rcvbuf_drop", "udp/udp_rcvbuf_full"
+DROP_EVENT = "udp/udp_rcvbuf_drop"
 OLD_EVENT = "udp/udp_fail_queue_rcv_skb"
 
 

@@ -9,6 +9,7 @@ from multiprocessing.connection import Connection
 
 from netproof.guest.bystander import beside
 from netproof.guest.system import pin
+from netproof.guest.waiting import receiving
 
 from . import accounts, places, transfer
 
@@ -71,7 +72,7 @@ def flooded_readers_rates(samples: int) -> list[float]:
     sender, opened = _pair()
     opened.setblocking(True)
     rates = []
-    with beside(partial(_flood, sender)):
+    with beside(partial(_flood, sender)), receiving("a flood", opened):
         pin(0)
         for _ in range(samples + 1):
             started, read = time.monotonic(), 0

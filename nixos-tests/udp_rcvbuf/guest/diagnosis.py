@@ -19,6 +19,7 @@ from typing import TypedDict
 from netproof.guest.bystander import beside
 from netproof.guest.layout import VMLINUX
 from netproof.guest.system import ip, run
+from netproof.guest.waiting import PATIENCE_SECONDS, wait_for
 from netproof.linux.files import TRACEFS, read, write
 from netproof.linux.namespaces import OWN_NAMESPACE, ROOT_NAMESPACE, network_namespace
 from netproof.linux.netlink import SO_RCVBUFFORCE
@@ -68,7 +69,7 @@ def watching(
         yield printed
     finally:
         tool.send_signal(ending)
-        output, errors = tool.communicate()
+        output, errors = tool.communicate(timeout=PATIENCE_SECONDS)
     if tool.returncode not in (0, -signal.SIGKILL):
         raise RuntimeError(f"the tool failed: {errors}")
     printed.append(output)
@@ -109,7 +110,8 @@ def cure(
         findings: Findings = json.loads(printed[0])
         before = [watched] if samples == 1 else transfers(so_rcvbuf)
         advice = findings["sockets"][0]["advice"]
-        places.set_sysctls(advice["sysctls"])
+        with places.sysctls(advice["sysctls"]):
+            after = transfers(advice["so_rcvbuf"])
         return Cure(
             findings=findings,
             consumer=[
@@ -119,7 +121,7 @@ def cure(
             ],
             bystanders_received=received[0],
             before=before,
-            after=transfers(advice["so_rcvbuf"]),
+            after=after,
         )
 
 
@@ -146,18 +148,15 @@ def other_causes(options: list[str]) -> dict[str, list[object]]:
     filtered.setsockopt(
         socket.SOL_SOCKET, SO_ATTACH_FILTER, struct.pack("HP", 1, ctypes.addressof(refuse_all))
     )
-    with network_namespace(ROOT_NAMESPACE):
-        udp_mem = read("/proc/sys/net/ipv4/udp_mem")
     with watching("--json", *options) as printed:
         accounts.fill(filtered, 100, 7)
         with transfer.receiver(1, places.LOOPBACK) as brief:
             accounts.fill(brief, 60_000, 4)
             ports = {"filtered": filtered, "starved": starved, "brief": brief}
             names = {str(each.getsockname()[1]): name for name, each in ports.items()}
-        places.set_sysctls({"net.ipv4.udp_mem": "1 1 1"})
-        starved.setsockopt(socket.SOL_SOCKET, SO_RCVBUFFORCE, 32 << 20)
-        accounts.fill(starved, 60_000, 100)
-        places.set_sysctls({"net.ipv4.udp_mem": udp_mem})
+        with places.sysctls({"net.ipv4.udp_mem": "1 1 1"}):
+            starved.setsockopt(socket.SOL_SOCKET, SO_RCVBUFFORCE, 32 << 20)
+            accounts.fill(starved, 60_000, 100)
     findings: Findings = json.loads(printed[0])
     return {
         names[each["address"].rpartition(":")[2]]: [
@@ -180,15 +179,18 @@ def come_and_go(options: list[str]) -> dict[str, object]:
             innocent.bind(("127.0.0.2", full.getsockname()[1]))
             accounts.fill(full, 1000, 200)
         drops, inode = transfer.drops_of(full), os.stat("/run/netns/brief").st_ino
-        while not _is_held_open(inode):
-            time.sleep(0.2)
+        wait_for("the tool to open the namespace", lambda: _is_held_open(inode), bool, pause=0.2)
         time.sleep(3)
         full.close()
         innocent.close()
         ip(["netns delete brief"])
-        # Never ends if the tool keeps the namespace alive. The harness times out a hang.
-        while "outside" in dict(socket.if_nameindex()).values():
-            time.sleep(0.2)
+        # It stays if the tool keeps the namespace alive.
+        wait_for(
+            "the link 'outside' to go with its peer's namespace",
+            lambda: [name for _, name in socket.if_nameindex()],
+            lambda names: "outside" not in names,
+            pause=0.2,
+        )
     findings: Findings = json.loads(printed[0])
     return {
         "drops": drops,

@@ -2,11 +2,11 @@
 
 import multiprocessing
 import os
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from netproof.guest.system import ip
+from netproof.guest.waiting import wait_for
 from netproof.linux.files import read, write
 from netproof.linux.namespaces import ROOT_NAMESPACE, network_namespace
 
@@ -21,15 +21,29 @@ def open_nic(address: str) -> None:
     # Or a few datagrams that lost a fragment would block all reassembly for 30 s.
     write("/proc/sys/net/ipv4/ipfrag_high_thresh", str(128 << 20))
     ip(["link set eth1 up", f"address add {address}/24 dev eth1"])
-    while read("/sys/class/net/eth1/operstate") != "up":
-        time.sleep(0.1)
+    wait_for("eth1 up", lambda: read("/sys/class/net/eth1/operstate"), lambda state: state == "up")
 
 
-def set_sysctls(values: Mapping[str, int | str]) -> None:
+def _path_of(sysctl: str) -> str:
+    return f"/proc/sys/{sysctl.replace('.', '/')}"
+
+
+def _set_sysctls(values: Mapping[str, int | str]) -> None:
     """Only the initial namespace may."""
     with network_namespace(ROOT_NAMESPACE):
         for name, value in values.items():
-            write(f"/proc/sys/{name.replace('.', '/')}", str(value))
+            write(_path_of(name), str(value))
+
+
+@contextmanager
+def sysctls(values: Mapping[str, int | str]) -> Iterator[None]:
+    with network_namespace(ROOT_NAMESPACE):
+        before = {name: read(_path_of(name)) for name in values}
+    _set_sysctls(values)
+    try:
+        yield
+    finally:
+        _set_sysctls(before)
 
 
 def nest() -> None:
@@ -40,7 +54,7 @@ def nest() -> None:
 
 
 def reset_sysctls() -> None:
-    set_sysctls({"net.core.rmem_default": DEFAULT_BYTES, "net.core.rmem_max": DEFAULT_BYTES})
+    _set_sysctls({"net.core.rmem_default": DEFAULT_BYTES, "net.core.rmem_max": DEFAULT_BYTES})
 
 
 @contextmanager

@@ -13,6 +13,7 @@ import time
 from typing import NamedTuple, TypedDict
 
 from netproof.guest.system import detach
+from netproof.guest.waiting import Deadline, receiving
 
 CONTROL_PORT = 7400
 SO_MEMINFO = 55
@@ -88,10 +89,15 @@ def consume(opened: socket.socket, producer: str, burst: Burst) -> Outcome:
     missing, sent, received, rounds = set(range(burst.datagrams)), 0, 0, 0
     is_local = ipaddress.ip_address(producer).is_loopback
     at_once = burst.datagrams if is_local else max(1, WIRE_BYTES // burst.size)
-    with socket.create_connection((producer, CONTROL_PORT)) as control:
+    deadline = Deadline(f"all {burst.datagrams} datagrams")
+    with (
+        socket.create_connection((producer, CONTROL_PORT)) as control,
+        receiving("the end of a burst", control),
+    ):
         started = time.monotonic()
         while missing:
             if rounds:
+                deadline.check(burst.datagrams - len(missing))
                 time.sleep(REPAIR_DELAY_SECONDS)
             for numbers in itertools.batched(sorted(missing), at_once, strict=False):
                 request = [opened.getsockname()[1], burst.size, numbers]
