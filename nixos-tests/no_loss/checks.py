@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import product
 from statistics import median
 
+from netproof.harness.expect import expect
 from netproof.harness.node import Node
 from netproof.harness.scenario import Checks, Nodes, require
 
@@ -62,7 +63,8 @@ def require_of_each[Case, Seen](
 
 
 def require_whole_listings[Case](listings: Mapping[Case, dumps.Listing]) -> None:
-    assert all(each["pauses"] >= 2 for each in listings.values()), listings
+    for case, listing in listings.items():
+        expect(listing["pauses"], ">=", 2, case, listing)
     require_of_each(
         listings, lambda each: not each["missing"] + each["invented"], "none missing or invented"
     )
@@ -93,7 +95,7 @@ def a_dump_beside_a_loop_lists_the_addresses_that_stay(nodes: Nodes) -> None:
     dut = nodes["dut"]
     for seed in seeds():
         talked, listings = dut.call(dumps.beside_a_loop, sized(dut, 1500), 6, seed)
-        assert talked, "no address flapped"
+        expect(talked, ">", 0, "no address flapped")
         require_whole_listings(dict(enumerate(listings)))
 
 
@@ -121,7 +123,7 @@ def masqueraded_connections_go_with_their_uplink(nodes: Nodes) -> None:
     flows = sized(dut, 10)
     for seed in seeds():
         seen = dut.call(masquerade.remove_uplinks, flows, seed)
-        assert set(seen["before"].values()) == {2 * flows}, (seen, 2 * flows)
+        expect(set(seen["before"].values()), "==", {2 * flows}, seen)
         wanted = {fate: 2 * flows * (fate in masquerade.SURVIVORS) for fate in seen["before"]}
         require(seen["after"] == wanted, f"wanted {wanted}, but saw {seen['after']}")
 
@@ -144,7 +146,8 @@ def hosts_are_reachable_after_their_vlan_is_deleted(nodes: Nodes) -> None:
             for removal in removals
         }
         for each in (each for outcomes in tries.values() for each in outcomes):
-            assert each["learnt"] >= hosts and each["talked"], (each, hosts)
+            expect(each["learnt"], ">=", hosts, each)
+            expect(each["talked"], ">", 0, each)
         # The median, as stock has a narrow window too, which a switch of vCPUs can widen.
         require_of_each(
             tries,
@@ -162,7 +165,7 @@ def listeners_hear_every_address_expire(nodes: Nodes) -> None:
     hosts = sized(dut, 1500)
     for seed in seeds():
         seen = dut.call(ageing.expire_steadily, hosts, seed)
-        assert seen["learnt"] == hosts, (seen, hosts)
+        expect(seen["learnt"], "==", hosts, seen)
         require(not seen["left"], f"{seen['left']} of {hosts} addresses never expired")
         require_of_each(
             seen["listeners"],
@@ -285,7 +288,10 @@ def a_listener_that_stocks_slowness_feeds_is_fed(nodes: Nodes) -> None:
 @checks.proof
 def a_slow_listener_hears_every_deletion(nodes: Nodes, patched: bool) -> None:
     seen = nodes["dut"].call(batches.delete_devices, 400)
-    assert seen == {"missed": 0, "overruns": 0} if patched else seen["missed"] > 0, seen
+    if patched:
+        expect(seen, "==", {"missed": 0, "overruns": 0})
+    else:
+        expect(seen["missed"], ">", 0, seen)
 
 
 @checks.guard
@@ -300,7 +306,7 @@ def a_slow_listener_follows_a_flapping_twin_veth(nodes: Nodes) -> None:
     for seed in seeds():
         changes = sized(dut, 300) + seed % 2
         seen = dut.call(twin.flap, changes, seed)
-        assert seen["carrier_changes"] >= changes, (seen, changes)
+        expect(seen["carrier_changes"], ">=", changes, seen)
         last, wanted = seen["heard"][-1:], [changes % 2 == 1]
         require(
             not seen["overruns"] and last == wanted,
@@ -315,7 +321,12 @@ def a_bond_fails_over_during_a_burst(nodes: Nodes) -> None:
     frames, links = 2 * bond.FRAMES_PER_MIIMON, 2 * AT_ONCE
     seen = {f"seed {seed}": dut.call(bond.fail_over, vlans, seed) for seed in seeds()}
     for each in seen.values():
-        assert (each["on_active_before"], each["followed"]) == (bond.FRAMES_PER_MIIMON, vlans), each
+        expect(
+            (each["on_active_before"], each["followed"]),
+            "==",
+            (bond.FRAMES_PER_MIIMON, vlans),
+            each,
+        )
     # On stock too, the bond waits for RTNL until the pass in which it noticed is over.
     require_of_each(
         seen,
@@ -335,7 +346,8 @@ def a_udp_reader_gets_all_that_stock_has_room_for(nodes: Nodes) -> None:
             f"{size} bytes": dut.call(udp.transfer, size, sized(dut, 150), seed)
             for size in (64, 1000, 4000)
         }
-        assert all(each["fills"] for each in seen.values()), seen
+        for case, transfer in seen.items():
+            expect(transfer["fills"], ">", 0, case, transfer)
         require_of_each(
             seen, lambda each: each["in_order"] and not each["lost"], "all datagrams, in order"
         )
@@ -355,7 +367,7 @@ def multicast_follows_a_member_whose_port_leaves(nodes: Nodes) -> None:
                 seen[case] = each = nodes["dut"].call(
                     multicast.fail_over, snooping, departure, seed, querier=querier
                 )
-                assert each["flooded"] == (0 if is_pruned else count), (case, each)
+                expect(each["flooded"], "==", 0 if is_pruned else count, case, each)
         require_of_each(
             seen, lambda each: each["before"] == each["after"] == count, f"{count} datagrams"
         )
@@ -383,7 +395,8 @@ def containers_stop_with_a_quiet_log(nodes: Nodes) -> None:
     for seed in seeds():
         seen = dut.call(teardown.stop_containers, count, patience, seed)
         everyone = sorted(seen["stopped"] + seen["survivors"])
-        assert all(each == everyone for each in seen["before"].values()), seen["before"]
+        for table, containers in seen["before"].items():
+            expect(containers, "==", everyone, table)
         require(not seen["log"], f"the kernel complained: {seen['log']}")
         require(seen["heard"] == seen["stopped"], f"heard {seen['heard']} of {seen['stopped']}")
         require_of_each(seen["after"], seen["survivors"].__eq__, str(seen["survivors"]))
