@@ -1,7 +1,7 @@
 """The format of results.json, which docs/results.md describes."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Literal, NotRequired, TypedDict, TypeIs
 
@@ -122,7 +122,7 @@ def is_curve(finding: Finding) -> TypeIs[Curve]:
     return "points" in finding
 
 
-def write_json(path: Path, content: Results | Run) -> None:
+def write_json(path: Path, content: Mapping[str, object]) -> None:
     """Replace the file in one step, so that an interruption leaves the last whole one."""
     draft = path.with_suffix(".tmp")
     draft.write_text(json.dumps(content, indent=1) + "\n")

@@ -4,6 +4,9 @@ import json
 import os
 import shutil
 import sys
+from pathlib import Path
+
+import netproof
 
 MANIFEST = {
     "platform": "portable",
@@ -15,6 +18,7 @@ MANIFEST = {
     "nix_options": [],
     "package_drift": [{"package": "gcc", "locked": "1", "used": "2"}],
     "git": shutil.which("git"),
+    "catalogue": [sys.executable, "-m", "netproof.harness.catalogue"],
     "scenarios": ["demo"],
     "folders": {"demo": "demo"},
     "nodes": {"demo": ["dut"]},
@@ -67,8 +71,14 @@ side = out.parent.name.removeprefix("demo-")
 request = json.loads(os.environ["NETPROOF_REQUEST"])
 with open(root / "boots", "a") as boots:
     print(side, out.name, json.dumps(request), file=boots)
+def fail(ending, message):
+    (out / "outcome.json").write_text(json.dumps(dict(ending=ending, step=None, message=message)))
+    # The program must go by the outcome, whatever the log says.
+    sys.exit("error: failed: misleading, and a WARN on the console of dut")
 if os.environ.get("HANGS") == side:
-    sys.exit("timeout: booting dut\\nthe console")
+    fail("no boot", "timeout: booting dut")
+if os.environ.get("KILLED") == side:
+    sys.exit("error: failed: misleading")
 if os.environ.get("ENDLESS") and request.get("clock") == "instructions":
     (root / "counting").touch()
     while True:
@@ -79,7 +89,7 @@ while os.environ.get("ENDLESS") and not (root / "counting").exists():
     assert time.monotonic() < deadline
     time.sleep(0.01)
 if os.environ.get("WARNS") == side:
-    sys.exit("error: WARN on the console of dut")
+    fail("kernel fault", "a warning")
 release = "7.3.8" if "7.3" in side else "6.12.1"
 kernel = dict(variant=side, release=release, build_id="ab", image_sha256="cd", patches=[])
 factor = {"patched": 1, "controls": 1, "stock-7.3": 50, os.environ.get("SLOW"): 900}.get(side, 100)
@@ -96,9 +106,9 @@ else:
     run["checks"] = {"it_works": "failed" if fails else "passed"}
 (out / "run.json").write_text(json.dumps(run))
 if side in os.environ.get("CRASHES", "").split():
-    sys.exit("the guest panicked")
+    fail("kernel fault", "the guest panicked")
 if fails:
-    sys.exit("error: failed: it_works")
+    fail("assertion", "it does not work")
 """
 SCENARIO = {
     "__init__.py": "",
@@ -133,4 +143,5 @@ def install(root, monkeypatch):
     (root / "manifest").write_text(json.dumps([NEWER, MANIFEST, UNPACKAGED]))
     monkeypatch.setenv("NETPROOF_MANIFEST", str(root / "manifest"))
     monkeypatch.setenv("PATH", f"{root}/bin:{os.environ['PATH']}")
+    monkeypatch.setenv("PYTHONPATH", str(Path(netproof.__file__).parents[1]))
     monkeypatch.chdir(root)

@@ -86,7 +86,7 @@ def test_the_nixos_drivers_shorter_deadline_does_not_end_a_boot():
     ],
 )
 def test_kvm_is_chosen_only_after_a_trial_boot(tmp_path, monkeypatch, device, qemu_does, expected):
-    monkeypatch.delenv(accelerator.OVERRIDE, raising=False)
+    monkeypatch.delenv(accelerator.ACCELERATOR, raising=False)
     qemu = tmp_path / "qemu"
     qemu.write_text(f"#!/bin/sh\n{qemu_does}\n")
     qemu.chmod(0o755)

@@ -52,6 +52,14 @@ def test_a_scenario_without_benchmarks_is_refused_by_name_and_otherwise_passed_o
     assert [run["scenario"] for run in runs] == ["demo", "demo"]
 
 
+def test_a_scenario_that_does_not_load_is_refused_with_its_error(capsys):
+    Path("demo/benchmarks.py").write_text("print('hello')\nbenchmarks = typo\n")
+    assert main.run(["bench"]) == 1
+    assert "benchmarks.py does not load" in (errors := capsys.readouterr().err)
+    assert errors.endswith("NameError: name 'typo' is not defined. Did you mean: 'type'?\n")
+    assert not Path("calls").exists()
+
+
 def test_results_are_never_overwritten(capsys):
     assert main.run(["--out", "out"]) == 0
     first = Path("out/results.json").read_text()

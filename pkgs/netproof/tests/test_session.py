@@ -1,10 +1,14 @@
 import json
 import os
+import re
 import shlex
+import time
+from contextlib import nullcontext
 from unittest.mock import Mock
 
 import pytest
 
+from netproof.contract.outcome import read_outcome
 from netproof.errors import NetproofError
 from netproof.harness import accelerator, checking, guests, kernel_config, measuring, run
 from netproof.harness.scenario import Benchmarks, Checks, require
@@ -209,14 +213,18 @@ def run_proof(plan, tmp_path, monkeypatch, *, claimed, truth, leaks="", **reques
 
     if claimed:
         plan["kernel"]["patches"] = [{"name": "cure", "proofs": ["test:proof"], "breaks": []}]
+    machine = EchoMachine("dut")
+    machine.leaks = leaks
+    run_checks(plan, tmp_path, monkeypatch, checks, machine, **request)
+
+
+def run_checks(plan, tmp_path, monkeypatch, checks, machine, **request):
     monkeypatch.setattr(run, "load_checks", lambda _: checks)
     locks = [tmp_path / "gate", tmp_path / "share"]
     for lock in locks:
         lock.touch()
     plan |= {"request": request, "memory_mib": 1, "locks": list(map(str, locks))}
     (tmp_path / "plan").write_text(json.dumps(plan))
-    machine = EchoMachine("dut")
-    machine.leaks = leaks
     run.run_scenario(tmp_path / "plan", [machine], tmp_path)
 
 
@@ -227,7 +235,7 @@ def test_an_unclaimed_cure_passes_only_on_request(plan, tmp_path, monkeypatch, c
         run_proof(plan, tmp_path, monkeypatch, claimed=False, truth=True)
 
 
-ABLATION = {"other_half": True, "must_fail": r"failed: proof \(the symptom is back\)"}
+ABLATION = {"other_half": True, "must_fail": {"ending": "symptom", "step": "proof"}}
 
 
 def test_an_ablation_passes_when_the_symptom_is_back(plan, tmp_path, monkeypatch, capsys):
@@ -248,6 +256,86 @@ def test_a_leak_fails_the_run(plan, tmp_path, monkeypatch):
         run_proof(
             plan, tmp_path, monkeypatch, claimed=False, truth=False, leaks="unreferenced object"
         )
+    assert read_outcome(tmp_path)["ending"] == "leak"
+
+
+WARN = "[    0.500000] WARNING: CPU: 0 PID: 1 at init/main.c:1 f+0x1/0x2"
+PANIC = "[    0.500000] Kernel panic - not syncing"
+
+
+@pytest.mark.parametrize(
+    ("action", "ending"),
+    [
+        (lambda _: None, "passed"),
+        (lambda _: require(False, "wrong"), "assertion"),
+        (lambda node: node.run_outside(WARN), "kernel fault"),
+        (lambda node: node.run_outside(PANIC), "kernel fault"),
+        (lambda _: time.sleep(60), "hang"),
+        (lambda _: 1 / 0, "error"),
+    ],
+)
+def test_the_outcome_says_how_and_where_a_run_ended(plan, tmp_path, monkeypatch, action, ending):
+    checks = Checks()
+    checks.guard(Mock(__name__="first"))
+    checks.guard(Mock(side_effect=lambda nodes: action(nodes["dut"]), __name__="second"))
+    plan["step_seconds"] = 1 if ending == "hang" else 60
+    with nullcontext() if ending == "passed" else pytest.raises((NetproofError, ArithmeticError)):
+        run_checks(plan, tmp_path, monkeypatch, checks, EchoMachine("dut"))
+    outcome = read_outcome(tmp_path)
+    assert outcome["ending"] == ending
+    assert outcome["step"] == (None if ending == "passed" else "second")
+
+
+@pytest.mark.parametrize(("line", "ending"), [(PANIC, "no boot"), (WARN, "kernel fault")])
+def test_a_report_during_the_boot_is_a_fault_unless_it_is_a_panic(
+    plan, tmp_path, monkeypatch, line, ending
+):
+    checks, machine = Checks(), EchoMachine("dut")
+    checks.guard(Mock(__name__="never"))
+    machine.connect = lambda: machine.execute(line, None)
+    with pytest.raises(NetproofError):
+        run_checks(plan, tmp_path, monkeypatch, checks, machine)
+    assert read_outcome(tmp_path)["ending"] == ending
+
+
+@pytest.mark.parametrize(
+    "wrong", [{"ending": "leak"}, {"step": "another"}, {"report": "lockdep"}, {}]
+)
+def test_a_run_must_fail_in_just_the_expected_way(plan, tmp_path, monkeypatch, wrong):
+    checks = Checks()
+    checks.guard(Mock(side_effect=lambda nodes: nodes["dut"].run_outside(WARN), __name__="warns"))
+    expected = {"ending": "kernel fault", "step": "warns", "report": "init/main"} | wrong
+    with pytest.raises(NetproofError) if wrong else nullcontext():
+        run_checks(plan, tmp_path, monkeypatch, checks, EchoMachine("dut"), must_fail=expected)
+
+
+def test_a_failed_step_is_undone_from_last_to_first_before_the_next(plan, tmp_path, monkeypatch):
+    checks, machine = Checks(), EchoMachine("dut")
+
+    @checks.guard
+    def fails(nodes):
+        nodes["dut"].run("make-a", undo="remove-a")
+        nodes["dut"].run("make-b", undo="remove-b")
+        raise AssertionError
+
+    @checks.guard
+    def follows(nodes):
+        nodes["dut"].run("make-c")
+
+    with pytest.raises(NetproofError, match=r"failed: fails$"):
+        run_checks(plan, tmp_path, monkeypatch, checks, machine)
+    commands = re.findall(r"(?:make|remove)-\w", machine.console)
+    assert commands == ["make-a", "make-b", "remove-b", "remove-a", "make-c"]
+
+
+def test_reversed_steps_keep_their_clocks(measure):
+    benchmarks = Benchmarks()
+    for name in "abcd":
+        if name == "c":
+            benchmarks.use_instruction_clock("dut")
+        benchmarks.add(Mock(return_value=[durations(name, [1])], __name__=name))
+    measured = measure(benchmarks, [EchoMachine("dut")], reverse=True)["measurements"]
+    assert [each["name"] + each["clock"][0] for each in measured] == ["bw", "aw", "di", "ci"]
 
 
 @pytest.mark.parametrize(

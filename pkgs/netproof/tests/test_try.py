@@ -255,6 +255,7 @@ def test_an_oddly_spaced_line_still_turns_its_symbol_off(line):
         ({"FAILS": "with without"}, 125, "untestable"),
         ({"CRASHES": "without"}, 125, "untestable"),
         ({"HANGS": "with"}, 125, "untestable"),
+        ({"KILLED": "with"}, 125, "untestable"),
         ({"BROKEN": "demo-trial"}, 125, "untestable"),
     ],
 )

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from netproof.report.verdicts import compare, judge
+from netproof.report.verdicts import compare, judge, middle
 from netproof.results import counts, durations, in_steps_of, instructions, rates
 
 METRICS = 35
@@ -92,3 +92,8 @@ def test_equal_kernels_are_seldom_told_apart(noise):
         return any(each.comparison.verdict in ("better", "worse") for each in metrics)
 
     assert sum(has_a_false_verdict() for _ in range(60)) <= 3
+
+
+def test_no_wild_sample_or_boot_moves_the_middle():
+    boots = [counts("x", "", each) for each in ([1, 2, 900], [3, 4, 900], [7000, 8000, 9000])]
+    assert middle(boots) == 4

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from netproof.contract.driver import ACCELERATOR
+from netproof.contract.outcome import read_outcome
 from netproof.harness import accelerator
 
 CONFIG = json.loads(Path(os.environ["DRIVER_CONFIG"]).read_text())
@@ -36,7 +38,7 @@ def start(tmp_path):
         environment = {
             "PROVOCATION": provocation,
             "QEMU_OPTS": qemu_options,
-            accelerator.OVERRIDE: "tcg",
+            ACCELERATOR: "tcg",
         }
         runners.append(
             subprocess.Popen(
@@ -116,10 +118,11 @@ def test_a_failed_assertion_fails_the_run_but_not_the_next_check(start, tmp_path
     ],
     ids=["warn", "warn at the end of a step", "bug", "hung task", "panic"],
 )
-def test_a_kernel_fault_ends_the_run_with_its_trace(start, provocation, kind, frame):
+def test_a_kernel_fault_ends_the_run_with_its_trace(start, tmp_path, provocation, kind, frame):
     output = failure(start(provocation))
     assert f"{kind} on the console of victim" in output
     assert frame in output
+    assert read_outcome(tmp_path)["ending"] == "kernel fault"
     assert "afterwards" not in output
 
 
@@ -127,6 +130,7 @@ def test_a_hang_times_out_with_the_console(start, tmp_path):
     output = failure(start(f"echo last words >&2; {FOREVER}", step_seconds=20))
     assert "timeout: provoke took more than 20 s" in output
     assert "last words" in output
+    assert read_outcome(tmp_path)["ending"] == "hang"
     assert "last words" in (tmp_path / "victim.console.log").read_text()
 
 

@@ -1,39 +1,38 @@
 """`netproof bench`: fresh runs on the stock and the patched kernel."""
 
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from netproof.cli import flags
 from netproof.errors import NetproofError
 from netproof.program.experiment import Experiment, new_folder
-from netproof.program.manifest import Manifest, variants_of
+from netproof.program.manifest import load_manifest, variants_of
 from netproof.program.nix import Nix
 from netproof.program.processes import say
-from netproof.program.selection import Selection
 from netproof.results import CONTROLS
 
-ROUNDS = 3
+PURPOSE = "measure stock against patched (the default)"
 STOCK_AGAIN = "stock again"
 
 
-def bench(
-    manifest: Manifest,
-    scenarios: list[str] | Selection,
-    out_dir: Path | None,
-    beside: Manifest | None = None,
-    *,
-    rounds: int = ROUNDS,
-    profile: bool = False,
-    against_itself: bool = False,
-) -> int:
-    selection = (
-        Selection(manifest, scenarios, [], [], full=False)
-        if isinstance(scenarios, list)
-        else scenarios
-    )
+def add_flags(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("scenarios", nargs="*", metavar="SCENARIO", help="default: all")
+    flags.add_measuring(command)
+    add("--beside", metavar="VERSION", help="measure the stock kernel of this version as well")
+    add("--against-itself", action="store_true", help="stock against stock, to see the noise")
+    flags.add_source(command)
+
+
+def run(options: Namespace) -> int:
+    manifest = flags.manifest_of(options)
+    selection = flags.selection_of(options, manifest, with_checks=False)
+    beside = None if options.beside is None else load_manifest(options.beside)
     if not selection.measured:
         raise NetproofError("those scenarios have no benchmarks; use check")
     if beside and beside["version"] == manifest["version"]:
         raise NetproofError(f"stock {beside['version']} is measured anyway; leave out --beside")
-    out_dir = new_folder(out_dir)
+    out_dir = new_folder(options.out)
 
     # Everything is built first, so that no build disturbs a measurement.
     nix = Nix(manifest)
@@ -43,16 +42,16 @@ def bench(
         variants = {variant: variant for variant in variants_of(manifest, scenario)}
         if selection.request["brief"]:
             variants.pop(CONTROLS, None)
-        if against_itself:
+        if options.against_itself:
             variants = {"stock": "stock", STOCK_AGAIN: "stock"}
         drivers[scenario] = {side: nix.driver(scenario, each) for side, each in variants.items()}
         if beside:
             drivers[scenario][f"stock {beside['version']}"] = Nix(beside).driver(scenario, "stock")
 
-    compared = ("stock", STOCK_AGAIN if against_itself else "patched")
+    compared = ("stock", STOCK_AGAIN if options.against_itself else "patched")
     experiment = Experiment(manifest, compared, out_dir)
     with experiment.recording():
-        experiment.measure(drivers, selection, rounds)
-        if profile:
+        experiment.measure(drivers, selection, options.rounds)
+        if options.profile:
             experiment.profile(drivers, selection)
     return 0

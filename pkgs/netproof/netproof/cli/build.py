@@ -1,10 +1,26 @@
 """`netproof build`: a test kernel."""
 
-from netproof.program.manifest import Manifest, require_known
+from argparse import ArgumentParser, Namespace
+
+from netproof.cli import flags
+from netproof.program.manifest import require_known
 from netproof.program.nix import Nix
 
+PURPOSE = "build a test kernel and print its folder"
 
-def build(manifest: Manifest, variant: str) -> int:
-    require_known("kernel", [variant], manifest["kernels"])
-    print(Nix(manifest).kernel(variant))
+
+def add_flags(command: ArgumentParser) -> None:
+    command.add_argument(
+        "kernel",
+        nargs="?",
+        default="patched",
+        help="stock, patched (the default), controls or debug",
+    )
+    flags.add_source(command)
+
+
+def run(options: Namespace) -> int:
+    manifest = flags.manifest_of(options)
+    require_known("kernel", [options.kernel], manifest["kernels"])
+    print(Nix(manifest).kernel(options.kernel))
     return 0

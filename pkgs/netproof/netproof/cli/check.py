@@ -1,12 +1,29 @@
 """`netproof check`: the tests."""
 
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from netproof.cli import flags
 from netproof.errors import NetproofError
 from netproof.program import tally
 from netproof.program.manifest import Manifest, require_known, variants_of
 from netproof.program.nix import Nix
 from netproof.program.processes import say
+
+PURPOSE = "run the tests"
+
+
+def add_flags(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("names", nargs="*", metavar="NAME", help="a check or a scenario")
+    add("--quick", action="store_true", help="leave out what needs a kernel")
+    flags.add_junit(command)
+    flags.add_source(command)
+
+
+def run(options: Namespace) -> int:
+    manifest = flags.manifest_of(options)
+    return check(manifest, options.names, quick=options.quick, junit=options.junit)
 
 
 def select_checks(manifest: Manifest, names: list[str], *, quick: bool) -> list[str]:

@@ -1,19 +1,30 @@
 """`netproof compare`: saved results, on their own or one against another."""
 
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from netproof.program.manifest import require_known
 from netproof.report import plain, stored
 from netproof.results import Results, Run
 
+PURPOSE = "compare two saved results"
 
-def compare(old: Path, new: Path | None, side: str | None, out_dir: Path | None) -> int:
-    results = stored.load(old)
-    if new:
-        results = _joined(results, stored.load(new), side)
-    if out_dir:
-        stored.require_unused(out_dir)
-        stored.save(results, out_dir)
+
+def add_flags(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("old", type=Path, metavar="OLD", help="a results.json, or its folder")
+    add("new", type=Path, nargs="?", metavar="NEW", help="without it, OLD's own report")
+    add("--side", metavar="NAME", help="the kernel to take from each (default: the judged one)")
+    add("--out", type=Path, metavar="DIR", help="write the comparison and its reports there")
+
+
+def run(options: Namespace) -> int:
+    results = stored.load(options.old)
+    if options.new:
+        results = _joined(results, stored.load(options.new), options.side)
+    if options.out:
+        stored.require_unused(options.out)
+        stored.save(results, options.out)
     print(plain.render(results), end="")
     return 0
 

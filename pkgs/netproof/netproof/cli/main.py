@@ -3,97 +3,66 @@
 import signal
 import sys
 import traceback
-from argparse import Namespace
+from argparse import ArgumentParser, RawDescriptionHelpFormatter
 
-from netproof.cli.bench import bench
-from netproof.cli.build import build
-from netproof.cli.check import check
-from netproof.cli.compare import compare
-from netproof.cli.flags import EPILOG, parse
-from netproof.cli.pin import pin
-from netproof.cli.shell import shell
-from netproof.cli.try_ import BAD_INPUT, UNTESTABLE, try_
-from netproof.cli.verify import verify
+from netproof.cli import bench, build, check, compare, pin, shell, try_, verify
 from netproof.errors import NetproofError
-from netproof.program.manifest import Manifest, load_manifest, versions
 from netproof.program.processes import say
-from netproof.program.selection import Selection
-from netproof.program.source import read_version
-from netproof.trial.kernel import Trial
 
-__all__ = ["EPILOG", "main", "parse", "run"]
+# Each has a PURPOSE, add_flags() and run().
+COMMANDS = {
+    "bench": bench,
+    "try": try_,
+    "check": check,
+    "verify": verify,
+    "build": build,
+    "shell": shell,
+    "compare": compare,
+    "pin": pin,
+}
+EPILOG = """\
+portable/run also takes:
+  fetch     set the machine up and get the locked packages, and no more; takes --linux
+  lock      refresh portable/debian.lock from the mirror
+  --locked  stop if a locked package version cannot be had
+"""
 
 
-def _select(manifest: Manifest, options: Namespace, *, with_checks: bool) -> Selection:
-    wanted = options.scenarios, options.step, options.size
-    return Selection(manifest, *wanted, full=options.full, with_checks=with_checks)
-
-
-def _try(options: Namespace) -> int:
-    given = [each for each in (options.patches, options.tree, options.image) if each]
-    if len(given) > 1 or not (given or options.config):
-        raise NetproofError("try takes patches, --tree or --image, or a --config alone")
-    if options.image and options.config:
-        raise NetproofError("--config cannot change a kernel that is already built")
-    version = options.linux or (read_version(options.tree).version if options.tree else None)
-    if version and not options.linux and version not in versions():
-        # A merged branch can be based on any older release.
-        say(f"{options.tree} holds Linux {version}; netproof has {', '.join(versions())}")
-        return UNTESTABLE
-    manifest = load_manifest(version, options.source)
-    selection = _select(manifest, options, with_checks=options.only != "bench")
-    if options.only == "check":
-        selection.measured = []
-    if not selection.checked + selection.measured:
-        raise NetproofError(f"--only {options.only} leaves none of those steps")
-    base = options.on or ("stock" if options.tree or options.image else "patched")
-    trial = Trial(base, options.patches, options.config, options.tree, options.image)
-    return try_(
-        manifest, trial, selection, options.out, rounds=options.rounds, profile=options.profile
+def _dispatch(arguments: list[str]) -> int:
+    parser = ArgumentParser(
+        prog="netproof",
+        description="Build patched Linux kernels and prove each patch in multi-node VM tests.",
+        epilog=EPILOG,
+        formatter_class=RawDescriptionHelpFormatter,
     )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, module in COMMANDS.items():
+        command = commands.add_parser(
+            name,
+            help=module.PURPOSE,
+            description=f"{module.PURPOSE[0].upper()}{module.PURPOSE[1:]}.",
+            formatter_class=RawDescriptionHelpFormatter,
+        )
+        module.add_flags(command)
 
-
-def _dispatch(options: Namespace) -> int:
-    if options.command == "compare":
-        return compare(options.old, options.new, options.side, options.out)
-    if options.command == "pin":
-        return pin(options.release, options.tarball)
-    if options.command == "try":
-        return _try(options)
-    manifest = load_manifest(options.linux, options.source)
-    match options.command:
-        case "build":
-            return build(manifest, options.kernel)
-        case "check":
-            return check(manifest, options.names, quick=options.quick, junit=options.junit)
-        case "shell":
-            return shell(manifest, options.scenario, options.kernel, options.node, gdb=options.gdb)
-        case "verify":
-            stress = {name: value for name in ("seed", "minutes") if (value := vars(options)[name])}
-            names, builders = options.names, options.builders
-            return verify(manifest, names, stress, builders, options.junit, only_list=options.list)
-    return bench(
-        manifest,
-        _select(manifest, options, with_checks=False),
-        options.out,
-        None if options.beside is None else load_manifest(options.beside),
-        rounds=options.rounds,
-        profile=options.profile,
-        against_itself=options.against_itself,
-    )
+    if not arguments or (arguments[0].startswith("--") and not "--help".startswith(arguments[0])):
+        arguments = ["bench", *arguments]
+    options = parser.parse_args(arguments)
+    status: int = COMMANDS[options.command].run(options)
+    return status
 
 
 def run(arguments: list[str]) -> int:
     is_try = arguments[:1] == ["try"]
     try:
-        return _dispatch(parse(arguments))
+        return _dispatch(arguments)
     except SystemExit as ending:
         if ending.code and is_try:
-            return BAD_INPUT
+            return try_.BAD_INPUT
         raise
     except NetproofError as error:
         say(f"error: {error}")
-        return BAD_INPUT if is_try else 1
+        return try_.BAD_INPUT if is_try else 1
     except KeyboardInterrupt:
         say("interrupted; finished builds are kept")
         return 130
@@ -101,7 +70,7 @@ def run(arguments: list[str]) -> int:
         if not is_try:
             raise
         traceback.print_exc()
-        return BAD_INPUT
+        return try_.BAD_INPUT
 
 
 def main() -> None:

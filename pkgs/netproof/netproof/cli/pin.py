@@ -5,6 +5,7 @@ import json
 import re
 import tarfile
 import tempfile
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +16,19 @@ from netproof.program.nix import Nix
 from netproof.program.processes import say
 from netproof.program.source import read_version
 
+PURPOSE = "try the series on a stable release, and move to it if all passes"
 RELEASES = Path("patches/releases.json")
 ARCHIVE = "https://cdn.kernel.org/pub/linux/kernel"
 
 
-def pin(release: str, tarball: Path | None) -> int:
+def add_flags(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("release", metavar="RELEASE", help="such as 6.12.122")
+    add("--tarball", type=Path, metavar="FILE", help="its .tar.xz, instead of a download")
+
+
+def run(options: Namespace) -> int:
+    release, tarball = options.release, options.tarball
     if not (parts := re.fullmatch(r"(([0-9]+)\.[0-9]+)\.[1-9][0-9]*", release)):
         raise NetproofError(f"expected a stable release such as 6.12.122, found {release!r}")
     version, major = parts.groups()

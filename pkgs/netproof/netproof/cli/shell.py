@@ -8,23 +8,39 @@ import sys
 import tempfile
 import termios
 import tty
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from netproof.cli import flags
+from netproof.contract.driver import FAREWELL
+from netproof.contract.outcome import read_outcome
 from netproof.contract.request import Request
-from netproof.harness.handover import FAREWELL, READY
 from netproof.program import drivers
-from netproof.program.manifest import Manifest, require_known
+from netproof.program.manifest import require_known
 from netproof.program.nix import Nix
 from netproof.program.processes import say
 
+PURPOSE = "boot a scenario's topology and open a shell on a node"
 
-def shell(manifest: Manifest, scenario: str, variant: str, node: str | None, *, gdb: bool) -> int:
+
+def add_flags(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("scenario", metavar="SCENARIO", help="whose topology to boot")
+    add("--node", metavar="NAME", help="where the first shell opens (default: dut)")
+    add("--kernel", default="patched", help="stock, patched (the default) or debug")
+    add("--gdb", action="store_true", help="give each node a gdb stub")
+    flags.add_source(command)
+
+
+def run(options: Namespace) -> int:
+    manifest = flags.manifest_of(options)
+    scenario, variant, gdb = options.scenario, options.kernel, options.gdb
     require_known("scenario", [scenario], manifest["scenarios"])
     require_known("kernel", [variant], ["stock", "patched", "debug"])
     nodes = manifest["nodes"][scenario]
-    node = node or ("dut" if "dut" in nodes else nodes[0])
+    node = options.node or ("dut" if "dut" in nodes else nodes[0])
     require_known("node", [node], nodes)
 
     nix = Nix(manifest)
@@ -34,9 +50,9 @@ def shell(manifest: Manifest, scenario: str, variant: str, node: str | None, *, 
         drivers.started(driver, "shell", Request(gdb=gdb), Path(folder), {}) as progress,
     ):
         for line in progress:
-            if line.rstrip().endswith(READY):
-                break
             drivers.show(line)
+            if (outcome := read_outcome(Path(folder))) and outcome["ending"] == "serving":
+                break
         for name in nodes if gdb else []:
             symbols = nix.symbols(variant)
             say(f"to debug {name}: gdb {symbols} -ex 'target remote {folder}/{name}.gdb'")

@@ -1,123 +1,108 @@
 """`netproof try`: a verdict on the user's own kernel, with exit codes for `git bisect run`."""
 
-from dataclasses import replace
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from netproof.contract.request import Request
+from netproof.cli import flags
 from netproof.errors import NetproofError, UntestableError
-from netproof.program.experiment import Experiment, Job, JobError, new_folder
-from netproof.program.manifest import Manifest
-from netproof.program.nix import Nix
+from netproof.program.manifest import load_manifest, versions
 from netproof.program.processes import say
-from netproof.program.selection import Selection
-from netproof.report import verdicts
+from netproof.program.source import read_version
 from netproof.text import inert
-from netproof.trial.kernel import VARIANT, Trial, prepare
+from netproof.trial.files import MOST_MEBIBYTES
+from netproof.trial.judging import find_faults
+from netproof.trial.kernel import Trial
 
+PURPOSE = "judge your own patches, tree, image or config"
+EPILOG = """\
+exit status, as `git bisect run` takes it:
+  0    good: no check failed, and nothing was found worse
+  1    bad: a check failed, the kernel reported a fault, or a figure is worse
+  125  untestable: it does not apply, build or boot, or the failure is not of its making
+  128  wrong usage or input
+"""
 GOOD, BAD, UNTESTABLE = 0, 1, 125
 # Stops a bisection, where 1 or 2 would mark every commit as bad.
 BAD_INPUT = 128
-WITHOUT, WITH = "without", "with"
 
 
-def try_(
-    manifest: Manifest,
-    trial: Trial,
-    selection: Selection,
-    out_dir: Path | None,
-    *,
-    rounds: int,
-    profile: bool,
-) -> int:
+def add_flags(command: ArgumentParser) -> None:
+    command.epilog = EPILOG
+    add = command.add_argument
+    add(
+        "patches",
+        nargs="*",
+        type=Path,
+        metavar="PATCH",
+        help=f"a diff, mail or mbox of up to {MOST_MEBIBYTES} MiB, a folder of those,"
+        " or a quilt series",
+    )
+    add("--tree", type=Path, metavar="PATH", help="judge this kernel tree as it is")
+    add("--image", type=Path, metavar="PATH", help="judge this bzImage")
+    add(
+        "--config",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="change the config by this fragment; may recur",
+    )
+    add(
+        "--on",
+        choices=("stock", "patched"),
+        help="the kernel to patch and to compare with (default: patched; for a tree or an"
+        " image, stock)",
+    )
+    add(
+        "-s",
+        "--scenario",
+        dest="scenarios",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="default: all; may recur",
+    )
+    add("--only", choices=("check", "bench"), help="leave the other half out")
+    flags.add_measuring(command)
+    flags.add_source(command)
+
+
+def run(options: Namespace) -> int:
+    trial = _trial_of(options)
+    version = options.linux or (read_version(options.tree).version if options.tree else None)
+    if version and not options.linux and version not in versions():
+        # A merged branch can be based on any older release.
+        say(f"{options.tree} holds Linux {version}; netproof has {', '.join(versions())}")
+        return UNTESTABLE
+    manifest = load_manifest(version, options.source)
+    selection = flags.selection_of(options, manifest, with_checks=options.only != "bench")
+    if options.only == "check":
+        selection.measured = []
+    if not selection.checked + selection.measured:
+        raise NetproofError(f"--only {options.only} leaves none of those steps")
+
     try:
-        nix = prepare(manifest, trial)
-        out_dir = new_folder(out_dir)
-        drivers = _build(nix, trial, selection)
-        experiment = Experiment(manifest, (WITHOUT, WITH), out_dir)
-        with experiment.recording():
-            faults = _run(experiment, drivers, selection, rounds, profile=profile)
-    except (UntestableError, JobError) as error:
+        faults = find_faults(
+            manifest, trial, selection, options.out, rounds=options.rounds, profile=options.profile
+        )
+    except UntestableError as error:
         say(f"error: {error}")
         return _conclude(UNTESTABLE, "untestable")
-
-    faults += [
-        f"{metric.name} is worse"
-        for metric in verdicts.judge(experiment.results)
-        if metric.comparison and metric.comparison.verdict == "worse"
-    ]
     if faults:
         return _conclude(BAD, "bad: " + "; ".join(faults))
     return _conclude(GOOD, "good: no check failed, and nothing was found worse")
 
 
+def _trial_of(options: Namespace) -> Trial:
+    given = [each for each in (options.patches, options.tree, options.image) if each]
+    if len(given) > 1 or not (given or options.config):
+        raise NetproofError("try takes patches, --tree or --image, or a --config alone")
+    if options.image and options.config:
+        raise NetproofError("--config cannot change a kernel that is already built")
+    base = options.on or ("stock" if options.tree or options.image else "patched")
+    return Trial(base, options.patches, options.config, options.tree, options.image)
+
+
 def _conclude(status: int, verdict: str) -> int:
     print(f"Verdict: {inert(verdict)}")
     return status
-
-
-def _build(nix: Nix, trial: Trial, selection: Selection) -> dict[str, dict[str, Path]]:
-    drivers = {}
-    for scenario in dict.fromkeys(selection.checked + selection.measured):
-        say(f"building {scenario} and its kernels")
-        drivers[scenario] = {WITHOUT: nix.driver(scenario, trial.base)}
-        try:
-            drivers[scenario][WITH] = nix.driver(scenario, VARIANT)
-        except NetproofError as error:
-            raise UntestableError("your kernel does not build; the reason is above") from error
-    return drivers
-
-
-def _run(
-    experiment: Experiment,
-    drivers: dict[str, dict[str, Path]],
-    selection: Selection,
-    rounds: int,
-    *,
-    profile: bool,
-) -> list[str]:
-    """Return what fails only with the change. A failed check ends the measuring."""
-    failed: list[str] = []
-
-    def passes_checks() -> bool:
-        for scenario in selection.checked:
-            names = _check(experiment, scenario, drivers[scenario], selection.request)
-            failed.extend(f"{name} fails" for name in names)
-        return not failed
-
-    measured = {scenario: drivers[scenario] for scenario in selection.measured}
-    try:
-        experiment.measure(measured, selection, rounds, passes_checks)
-        if profile and not failed:
-            experiment.profile(measured, selection)
-    except JobError as error:
-        job, cause = error.job, error.cause
-        if job.side == WITHOUT or not (cause.has_booted or cause.reported_a_fault):
-            raise
-        say(f"{error}\nseeing whether that run passes without your change")
-        driver = drivers[job.scenario][WITHOUT]
-        experiment.run(replace(job, side=WITHOUT, driver=driver, name=f"{job.name}-again"))
-        return [f"a run of {job.scenario} fails"]
-    return failed
-
-
-def _check(
-    experiment: Experiment, scenario: str, drivers: dict[str, Path], request: Request
-) -> list[str]:
-    def failures(side: str, request: Request) -> list[str]:
-        try:
-            experiment.run(Job(scenario, side, drivers[side], request, "checks", "check"))
-        except JobError as error:
-            if not error.cause.only_assertions_failed:
-                raise
-            say(str(error))
-        outcomes = [run["checks"] for run in experiment.results["runs"] if run["checks"]][-1]
-        return [name for name, outcome in outcomes.items() if outcome == "failed"]
-
-    request = request | Request(other_half=True)
-    if not (failed := failures(WITH, request)):
-        return []
-    say("seeing whether those checks pass without your change")
-    anyway = failures(WITHOUT, request | Request(steps=failed))
-    if anyway == failed:
-        raise UntestableError(f"these fail without your change too: {', '.join(anyway)}")
-    return [name for name in failed if name not in anyway]

@@ -1,8 +1,8 @@
 """`netproof verify`: the long proofs."""
 
-from collections.abc import Mapping
-from pathlib import Path
+from argparse import ArgumentParser, Namespace
 
+from netproof.cli import flags
 from netproof.errors import NetproofError
 from netproof.program import tally
 from netproof.program.manifest import Manifest, require_known
@@ -10,7 +10,19 @@ from netproof.program.nix import Nix
 from netproof.program.processes import say
 from netproof.report.plain import align
 
+PURPOSE = "run the long proofs"
 STRESS = "NETPROOF_STRESS"
+
+
+def add_flags(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("names", nargs="*", metavar="NAME", help="a proof or a group (default: all)")
+    add("--list", action="store_true", help="print the groups and their proofs, and run none")
+    add("--seed", type=flags.positive, metavar="N", help="of the race stress (default: 1)")
+    add("--minutes", type=flags.positive, metavar="N", help="of the race stress (default: 3)")
+    add("--builders", metavar="SPEC", help="remote builders, as Nix takes them")
+    flags.add_junit(command)
+    flags.add_source(command)
 
 
 def select_proofs(manifest: Manifest, names: list[str]) -> dict[str, str]:
@@ -25,17 +37,12 @@ def select_proofs(manifest: Manifest, names: list[str]) -> dict[str, str]:
     }
 
 
-def verify(
-    manifest: Manifest,
-    names: list[str],
-    stress: Mapping[str, int],
-    builders: str | None,
-    junit: Path | None,
-    *,
-    only_list: bool,
-) -> int:
-    selected = select_proofs(manifest, names)
-    if only_list:
+def run(options: Namespace) -> int:
+    manifest = flags.manifest_of(options)
+    builders, junit = options.builders, options.junit
+    stress = {name: value for name in ("seed", "minutes") if (value := vars(options)[name])}
+    selected = select_proofs(manifest, options.names)
+    if options.list:
         print(*(f"{group:14}{proof}" for proof, group in selected.items()), sep="\n")
         return 0
     if stress and "stress" not in selected:

@@ -1,4 +1,4 @@
-"""What Nix tells the harness about one run. nixos-tests/default.nix writes it."""
+"""What Nix tells the harness about one run. nixos-tests/lib/run.nix writes it."""
 
 from typing import NotRequired, TypedDict
 
@@ -46,5 +46,5 @@ class Plan(TypedDict):
     finds_leaks: NotRequired[bool]
     # Paths in the guests, and the store paths that they lead to.
     links: NotRequired[dict[str, str]]
-    # See netproof.harness.request.
+    # See netproof.contract.request.
     request: NotRequired[dict[str, object]]

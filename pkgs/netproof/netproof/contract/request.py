@@ -2,13 +2,21 @@
 
 import json
 import os
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
+from netproof.contract.outcome import Ending
 from netproof.contract.plan import Plan
 
 VARIABLE = "NETPROOF_REQUEST"
 
 type Clock = Literal["wall", "instructions"]
+
+
+class Expectation(TypedDict):
+    ending: Ending
+    step: NotRequired[str]
+    # A regular expression that the kernel's own report must hold.
+    report: NotRequired[str]
 
 
 class Request(TypedDict, total=False):
@@ -22,8 +30,10 @@ class Request(TypedDict, total=False):
     gdb: bool
     # When a proof fails, see whether its other half holds. A cure then passes.
     other_half: bool
-    # A regular expression. The run passes only if it fails, with an error that matches.
-    must_fail: str
+    # Run the steps from last to first, to show that none rests on another.
+    reverse: bool
+    # The run passes only if it fails in this way.
+    must_fail: Expectation
 
 
 def request_of(plan: Plan) -> Request:

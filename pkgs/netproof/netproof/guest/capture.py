@@ -4,9 +4,11 @@ import json
 import os
 import socket
 import struct
+from contextlib import suppress
 from typing import TypedDict
 
 from netproof.guest.system import detach
+from netproof.guest.waiting import PATIENCE_SECONDS, OverdueError, receiving
 from netproof.linux.netlink import SO_RCVBUFFORCE
 
 ETH_P_ALL = 3
@@ -45,17 +47,25 @@ def parse_frame(data: bytes, stripped_tags: list[list[int]]) -> Frame:
 
 
 def _record(capture: socket.socket) -> list[Frame]:
+    """The last frame is the END, unless the NIC fell silent before it."""
     frames: list[Frame] = []
-    while True:
-        data, ((_, _, auxiliary),), _, address = capture.recvmsg(256, 64)
-        if MARK not in data or address[2] == socket.PACKET_OUTGOING:
-            continue
-        status, control, protocol = AUXDATA.unpack(auxiliary)
-        stripped = [[protocol, control & 0xFFF]] if status & TP_STATUS_VLAN_VALID else []
-        frame = parse_frame(data, stripped)
-        if frame["text"] == END:
-            return frames
-        frames.append(frame)
+    with suppress(OverdueError), receiving("a frame", capture):
+        while not _has_ended(frames):
+            frames += _receive(capture)
+    return frames
+
+
+def _has_ended(frames: list[Frame]) -> bool:
+    return bool(frames) and frames[-1]["text"] == END
+
+
+def _receive(capture: socket.socket) -> list[Frame]:
+    data, ((_, _, auxiliary),), _, address = capture.recvmsg(256, 64)
+    if MARK not in data or address[2] == socket.PACKET_OUTGOING:
+        return []
+    status, control, protocol = AUXDATA.unpack(auxiliary)
+    stripped = [[protocol, control & 0xFFF]] if status & TP_STATUS_VLAN_VALID else []
+    return [parse_frame(data, stripped)]
 
 
 def start(nic: str) -> None:
@@ -79,8 +89,10 @@ def start(nic: str) -> None:
 
 
 def finish() -> list[Frame]:
-    """Wait for the END frame. The harness times out a hang."""
+    """Wait for the END frame, and return those before it."""
     with open(_RESULT) as result:
         frames: list[Frame] = json.load(result)
     os.unlink(_RESULT)
-    return frames
+    if not _has_ended(frames):
+        raise OverdueError("the END frame", f"only {len(frames)} others", PATIENCE_SECONDS)
+    return frames[:-1]

@@ -4,10 +4,10 @@ import os
 import subprocess
 from typing import NamedTuple
 
+from netproof.contract.driver import ACCELERATOR
 from netproof.errors import NetproofError
 
 TRIAL_SECONDS = 8
-OVERRIDE = "NETPROOF_ACCELERATOR"
 
 # Emulating the vector units of `-cpu max` is slower than doing without them.
 # A kernel that sees the hypervisor flag swaps the queued spinlock for an unfair one, which hides
@@ -44,10 +44,10 @@ def trial_boot(qemu: str, image: str, accelerator: str, seconds: float = TRIAL_S
 
 
 def choose(qemu: str, image: str, device: str = "/dev/kvm") -> Choice:
-    if forced := os.environ.get(OVERRIDE):
+    if forced := os.environ.get(ACCELERATOR):
         if forced not in QEMU_OPTIONS:
-            raise NetproofError(f"{OVERRIDE} is {forced!r}; it must be kvm or tcg")
-        return Choice(forced, f"{OVERRIDE} says so")
+            raise NetproofError(f"{ACCELERATOR} is {forced!r}; it must be kvm or tcg")
+        return Choice(forced, f"{ACCELERATOR} says so")
     if not os.access(device, os.R_OK | os.W_OK):
         return Choice("tcg", f"{device} is not available")
     if trial_boot(qemu, image, "kvm"):

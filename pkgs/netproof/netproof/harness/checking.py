@@ -4,17 +4,20 @@ import time
 import traceback
 
 from netproof.contract.request import Request
-from netproof.errors import NetproofError
 from netproof.harness.claims import broken_guards, claimed_proofs
+from netproof.harness.failure import RunFailedError
 from netproof.harness.guests import Guests
 from netproof.harness.scenario import Checks, Proof, RegressionError
+
+_SYMPTOM_IS_BACK = " (the symptom is back)"
 
 
 def check(guests: Guests, checks: Checks, request: Request) -> None:
     claimed = claimed_proofs(guests.plan, checks)
     broken = broken_guards(guests.plan, checks)
-    failures = []
-    for name, step in guests.in_turn(checks, broken or checks.configure(request)):
+    wanted = [name for name in checks.steps if name in broken] or checks.configure(request)
+    failures: dict[str, str] = {}
+    for name, step in guests.in_turn(checks, wanted):
         started, remark = time.monotonic(), ""
         try:
             with guests.step(name):
@@ -29,16 +32,20 @@ def check(guests: Guests, checks: Checks, request: Request) -> None:
             is_open = name in checks.proofs and request.get("other_half")
             if is_open and _holds(guests, name, step, cured=name not in claimed):
                 passed = name not in claimed
-                remark = " (the symptom is cured)" if passed else " (the symptom is back)"
+                remark = " (the symptom is cured)" if passed else _SYMPTOM_IS_BACK
         if passed:
             guests.log(f"ok {name}{remark} ({time.monotonic() - started:.0f} s)")
         else:
             guests.log(f"FAILED {name}{remark}\n{trace}")
-            failures.append(name + remark)
+            failures[name] = remark
         guests.record["checks"][name] = "passed" if passed else "failed"
         guests.save()
     if failures:
-        raise NetproofError(f"failed: {', '.join(failures)}")
+        raise RunFailedError(
+            "symptom" if set(failures.values()) == {_SYMPTOM_IS_BACK} else "assertion",
+            f"failed: {', '.join(name + remark for name, remark in failures.items())}",
+            next(iter(failures)),
+        )
 
 
 def _holds(guests: Guests, name: str, proof: Proof, *, cured: bool) -> bool:

@@ -51,7 +51,3 @@ def reached_init(log: str) -> bool:
 
 def qemu_aborted(log: str) -> bool:
     return _QEMU_ASSERTION.search(log) is not None
-
-
-def tail(log: str, lines: int = 60) -> str:
-    return "\n".join(log.splitlines()[-lines:])

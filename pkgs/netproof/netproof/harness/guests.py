@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from netproof.contract.driver import LOG_PREFIX
 from netproof.contract.plan import Plan
 from netproof.errors import NetproofError
 from netproof.guest.layout import VMLINUX
@@ -19,7 +20,6 @@ from netproof.harness.watchdog import watched
 from netproof.linux import build_id
 from netproof.results import RUN_FILE, Boot, KernelRecord, Run, write_json
 
-LOG_PREFIX = "netproof: "
 CLOCKSOURCE = "/sys/devices/system/clocksource/clocksource0/current_clocksource"
 
 
@@ -32,10 +32,16 @@ class Guests:
             for each in machines
         }
         self.is_solo = False
+        # It stays set if the step ends the run.
+        self.open_step: str | None = None
         self._machines = machines
         self._started: list[Machine] = []
         self._users_qemu_options = os.environ.get("QEMU_OPTS", "")
         self._record: Run | None = None
+
+    @property
+    def have_booted(self) -> bool:
+        return self._record is not None
 
     @property
     def record(self) -> Run:
@@ -43,20 +49,20 @@ class Guests:
         return self._record
 
     def in_turn[Step](
-        self, steps: Steps[Step], wanted: Collection[str], scaled: Collection[str] = ()
+        self, steps: Steps[Step], wanted: Sequence[str], scaled: Collection[str] = ()
     ) -> Iterator[tuple[str, Step]]:
         """Yield each wanted step once the guests that it needs are running."""
         self._require_nodes("more vCPUs are", scaled)
         self._require_nodes("the instruction clock is", steps.solo[:1] if steps.solo else [])
-        for name, step in steps.steps.items():
-            if name not in wanted:
-                continue
+        for name in wanted:
             if steps.solo and steps.clock_of(name) == "instructions" and not self.is_solo:
                 self._go_solo(steps.solo[0])
             elif not self._started:
                 cores = accelerator.spare_cores(len(os.sched_getaffinity(0)))
                 self.start(dict.fromkeys(scaled, f"-smp {cores}"))
-            yield name, step
+            self.open_step = name
+            yield name, steps.steps[name]
+            self.open_step = None
         self._require_no_leaks()
 
     def start(self, more_options: Mapping[str, str]) -> None:

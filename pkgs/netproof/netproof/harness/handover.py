@@ -2,13 +2,11 @@
 
 import signal
 
+from netproof.contract.driver import FAREWELL
+from netproof.contract.outcome import Outcome, write_outcome
 from netproof.contract.request import Request
 from netproof.harness.guests import Guests
 from netproof.harness.node import NAMESPACE
-
-READY = "the shells are ready"
-# Written to a node's port when its shell ends. The next one starts on a new line of input.
-FAREWELL = "\x1b]netproof: logout\x07"
 
 SERVE_SHELLS = f"""
 exec <>/dev/ttyS1 >&0 2>&0
@@ -36,5 +34,7 @@ def hand_over(guests: Guests, request: Request) -> None:
     with guests.step("starting the shells"):
         for name, node in guests.nodes.items():
             node.start_outside(["bash", "-c", SERVE_SHELLS, "shells", name])
-    guests.log(READY)
+    write_outcome(guests.out_dir, Outcome(ending="serving", step=None, message=""))
+    # The program looks at the outcome after each line.
+    guests.log("the shells are ready")
     signal.pause()

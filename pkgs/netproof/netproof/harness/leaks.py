@@ -1,7 +1,7 @@
 """Asks kmemleak for memory that nothing points to."""
 
-from netproof.errors import NetproofError
 from netproof.harness import console
+from netproof.harness.failure import RunFailedError
 from netproof.harness.node import Node
 
 DEBUGFS = "/sys/kernel/debug"
@@ -19,4 +19,4 @@ def require_none(node: Node) -> None:
     """A kmemleak that is off refuses to scan, which is an error too."""
     if report := node.run_outside(SCAN):
         shown = "\n".join(report.splitlines()[: console.TRACE_LINES])
-        raise NetproofError(f"kmemleak found a leak on {node.name}:\n{shown}")
+        raise RunFailedError("leak", f"kmemleak found a leak on {node.name}:\n{shown}")

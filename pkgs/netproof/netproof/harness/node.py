@@ -14,8 +14,8 @@ from netproof.errors import NetproofError
 from netproof.guest.call import command_for
 from netproof.guest.hypervisor import LINK_REQUEST
 from netproof.guest.system import ONLY_ON_DEBUG_KERNEL
-from netproof.harness import console
 from netproof.harness.machine import Machine
+from netproof.text import tail
 
 # Scenarios work in a network namespace of their own, out of reach of udev and
 # of whatever else the guest's distribution runs.
@@ -51,7 +51,7 @@ class Node:
         if status != 0:
             raise NetproofError(
                 f"{self.name}: exit status {status} from: {command}\n{output}"
-                f"{console.tail(self._machine.get_console_log(), 30)}"
+                f"{tail(self._machine.get_console_log(), 30)}"
             )
         return output
 

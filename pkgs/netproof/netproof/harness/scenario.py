@@ -4,6 +4,7 @@ import importlib.util
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
+from netproof.contract.catalogue import Catalogue, Entry, chosen
 from netproof.contract.request import Clock, Request
 from netproof.errors import NetproofError
 from netproof.guest.loader import PACKAGE, load_scenario_package
@@ -56,19 +57,20 @@ class Steps[Step]:
         is_solo = self.solo and self.solo[1] <= list(self.steps).index(name)
         return "instructions" if is_solo else "wall"
 
+    def catalogue(self) -> Catalogue:
+        steps = [
+            Entry(name=name, clock=self.clock_of(name), is_long=name in self._long)
+            for name in self.steps
+        ]
+        return Catalogue(steps=steps, sizes=list(self.sizes))
+
     def configure(self, request: Request) -> list[str]:
         """Set the sizes, and return the steps that the request asks for."""
         self.is_brief = request.get("brief", False)
         for name, size in self.sizes.items():
             usual = size.brief if self.is_brief else size.full
             size.value = request.get("sizes", {}).get(name, usual)
-        usual_steps = self.steps.keys() - self._long if self.is_brief else self.steps.keys()
-        return [
-            name
-            for name in self.steps
-            if name in request.get("steps", usual_steps)
-            and request.get("clock") in (None, self.clock_of(name))
-        ]
+        return [step["name"] for step in chosen(self.catalogue(), request)]
 
     def use_instruction_clock(self, node: str) -> None:
         """Run the steps below on a fresh boot of this node alone.

@@ -6,9 +6,10 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from netproof.errors import NetproofError
 from netproof.harness import console
+from netproof.harness.failure import RunFailedError
 from netproof.harness.machine import Machine
+from netproof.text import tail
 
 POLL_SECONDS = 0.1
 # A trace is taken as whole once the console has been still for this long.
@@ -16,19 +17,21 @@ TRACE_QUIET_SECONDS = 0.5
 TRACE_LIMIT_SECONDS = 5
 
 
-class KernelFaultError(NetproofError):
+class KernelFaultError(RunFailedError):
     def __init__(self, machine: Machine, fault: console.Fault) -> None:
-        super().__init__(f"{fault.kind} on the console of {machine.name}:\n{fault.trace}")
+        message = f"{fault.kind} on the console of {machine.name}:\n{fault.trace}"
+        super().__init__("kernel fault", message)
         self.kind = fault.kind
 
 
-class HangError(NetproofError):
-    pass
+class HangError(RunFailedError):
+    def __init__(self, message: str) -> None:
+        super().__init__("hang", message)
 
 
 def describe_consoles(machines: Sequence[Machine]) -> str:
     return "".join(
-        f"\n--- end of the console of {machine.name} ---\n{console.tail(machine.get_console_log())}"
+        f"\n--- end of the console of {machine.name} ---\n{tail(machine.get_console_log(), 60)}"
         for machine in machines
     )
 
@@ -66,13 +69,13 @@ def watched(machines: Sequence[Machine], step: str, seconds: float) -> Iterator[
     """
     scanner = _Scanner(machines)
     finished = threading.Event()
-    alarms: list[NetproofError] = []
+    alarms: list[RunFailedError] = []
     deadline = time.monotonic() + seconds
     main_thread = threading.get_ident()
 
     def watch() -> None:
         while not finished.wait(POLL_SECONDS):
-            alarm: NetproofError | None = scanner.fault()
+            alarm: RunFailedError | None = scanner.fault()
             if alarm is None and time.monotonic() > deadline:
                 alarm = HangError(
                     f"timeout: {step} took more than {seconds:g} s{describe_consoles(machines)}"

@@ -27,6 +27,7 @@ NLM_F_REQUEST, NLM_F_ACK = netlink.NLM_F_REQUEST, netlink.NLM_F_ACK
 LISTENER_BUFFER, SO_RCVBUFFORCE = netlink.LISTENER_BUFFER, netlink.SO_RCVBUFFORCE
 
 RTM_NEWLINK, RTM_DELLINK, RTM_GETLINK, RTM_SETLINK, RTM_NEWADDR = 16, 17, 18, 19, 20
+LONGEST_SILENCE_SECONDS = 300
 RTMGRP_LINK, RTMGRP_IPV4_IFADDR = 0x1, 0x10
 IFLA_IFNAME, IFLA_IFALIAS, IFLA_GROUP, IFLA_NET_NS_FD, IFLA_CARRIER = 3, 20, 27, 28, 33
 IFLA_MTU = 4
@@ -104,6 +105,9 @@ class Listener:
     def __init__(self, groups: int = RTMGRP_LINK) -> None:
         self.events: list[Event] = []
         self._socket = subscribe(socket.NETLINK_ROUTE, groups)
+        # Unlike settimeout(), this adds no poll to each receive.
+        limit = struct.pack("ll", LONGEST_SILENCE_SECONDS, 0)
+        self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, limit)
 
     def drain(self) -> None:
         """Record all that has arrived."""
@@ -115,7 +119,7 @@ class Listener:
         self.events.clear()
 
     def wait(self, wanted: Callable[[Event], bool]) -> int:
-        """Return the position of the first wanted event. The harness times out a hang."""
+        """Return the position of the first wanted event."""
         position = 0
         while True:
             while position == len(self.events):
@@ -132,5 +136,11 @@ class Listener:
         )
 
     def _receive(self) -> None:
-        data = self._socket.recv(MAX_MESSAGE)
+        try:
+            data = self._socket.recv(MAX_MESSAGE)
+        except BlockingIOError as error:
+            raise TimeoutError(
+                f"wanted another event within {LONGEST_SILENCE_SECONDS} s,"
+                f" but saw only {len(self.events)}, ending with {self.events[-3:]}"
+            ) from error
         self.events.extend(parse_events(data, time.monotonic()))

@@ -1,7 +1,6 @@
 """Starts a scenario's test driver outside Nix, so that nothing comes from a cache."""
 
 import json
-import re
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -9,31 +8,33 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from netproof.contract import request
+from netproof.contract.driver import LOG_PREFIX, MODE, Mode
+from netproof.contract.outcome import Ending, read_outcome
 from netproof.contract.request import Request
 from netproof.errors import NetproofError
-from netproof.harness import console
-from netproof.harness.run import LOG_PREFIX, MODE
 from netproof.program.processes import supervised
-from netproof.results import RUN_FILE
-from netproof.text import inert
+from netproof.text import inert, tail
+
+LOG_FILE = "driver.log"
 
 
 class RunError(NetproofError):
     def __init__(self, run_dir: Path) -> None:
-        log_file = run_dir / "driver.log"
-        log = log_file.read_text()
-        # The harness's own error, if there is one, has all that matters.
-        reason = console.tail(log[log.find("\nerror: ") + 1 :], console.TRACE_LINES + 20)
-        super().__init__(f"the run failed; {log_file} ends with:\n{reason}")
-        self.has_booted = (run_dir / RUN_FILE).exists()
-        # A panic during a boot is how a kernel fails to boot. Any other report is a fault.
-        self.reported_a_fault = bool(re.search(r"[Ee]rror: (?!panic)[\w ]+ on the console of", log))
-        self.only_assertions_failed = bool(re.search(r"[Ee]rror: failed: \w", log))
+        log_file, outcome = run_dir / LOG_FILE, read_outcome(run_dir)
+        if outcome and outcome["message"]:
+            super().__init__(f"{outcome['message']}\nThe whole log is {log_file}")
+            self.ending: Ending = outcome["ending"]
+        else:
+            # That says nothing about the kernel.
+            super().__init__(
+                f"the driver itself failed; {log_file} ends with:\n{tail(log_file.read_text(), 60)}"
+            )
+            self.ending = "no boot"
 
 
 @contextmanager
 def started(
-    driver: Path, mode: str, wish: Request, run_dir: Path, environment: Mapping[str, str]
+    driver: Path, mode: Mode, wish: Request, run_dir: Path, environment: Mapping[str, str]
 ) -> Iterator[Iterator[str]]:
     """Yield the driver's progress. Reading it to the end raises RunError if the run failed."""
     run_dir.mkdir(parents=True, exist_ok=True)
@@ -41,7 +42,7 @@ def started(
     # The driver's sockets have fixed names, so each run gets its own folder for them.
     with (
         tempfile.TemporaryDirectory(prefix="netproof-") as state,
-        (run_dir / "driver.log").open("w", buffering=1) as log,
+        (run_dir / LOG_FILE).open("w", buffering=1) as log,
         supervised(
             command,
             {

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
+from netproof.contract.driver import ACCELERATOR, Mode
 from netproof.contract.request import Request
 from netproof.errors import NetproofError
-from netproof.harness import accelerator
 from netproof.program import drivers
 from netproof.program.manifest import Manifest
 from netproof.program.processes import end_all, say
@@ -35,7 +35,7 @@ class Job:
     request: Request
     # Tells the job's folder from the others of its scenario and side.
     name: str
-    mode: str = "bench"
+    mode: Mode = "bench"
 
 
 class JobError(NetproofError):
@@ -104,7 +104,7 @@ class Experiment:
                 self.results["runs"].append(run | {"side": job.side})
                 if job.request.get("clock") == "wall":
                     # One trial boot settles it for all.
-                    self._environment[accelerator.OVERRIDE] = run["accelerator"]
+                    self._environment[ACCELERATOR] = run["accelerator"]
 
     def measure(
         self,

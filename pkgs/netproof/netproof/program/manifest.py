@@ -1,4 +1,4 @@
-"""What a flake tells the program about its platform. pkgs/manifest.nix writes it."""
+"""What a flake tells the program about its platform. nixos-tests/lib/manifest.nix writes it."""
 
 import json
 import os
@@ -25,6 +25,8 @@ class Manifest(TypedDict):
     nix_options: list[str]
     package_drift: list[Drift]
     git: str
+    # The command that runs netproof.harness.catalogue.
+    catalogue: list[str]
     scenarios: list[str]
     # By scenario.
     folders: dict[str, str]

@@ -1,9 +1,12 @@
 """The scenarios, steps and sizes that a command was given, checked before any build."""
 
+import json
+import subprocess
 from collections.abc import Sequence
 
+from netproof.contract.catalogue import Catalogue, Kind, chosen
 from netproof.contract.request import Clock, Request
-from netproof.harness.scenario import Benchmarks, Checks, load_benchmarks, load_checks
+from netproof.errors import NetproofError
 from netproof.program.manifest import Manifest, require_known
 
 
@@ -16,23 +19,31 @@ class Selection:
         sizes: Sequence[tuple[str, int]],
         *,
         full: bool,
-        with_checks: bool = False,
+        with_checks: bool,
     ) -> None:
         require_known("scenario", scenarios, manifest["scenarios"])
-        folders = {name: manifest["folders"][name] for name in scenarios or manifest["scenarios"]}
-        self._benchmarks = {name: load_benchmarks(folder) for name, folder in folders.items()}
-        self._checks = {name: load_checks(folders[name]) for name in folders if with_checks}
+        scenarios = scenarios or manifest["scenarios"]
+        self._benchmarks = _catalogues(manifest, "benchmarks", scenarios)
+        checks = _catalogues(manifest, "checks", scenarios) if with_checks else {}
 
-        suites: list[Checks | Benchmarks] = [*self._checks.values(), *self._benchmarks.values()]
-        require_known("step", steps, [name for suite in suites for name in suite.steps])
-        known_sizes = {name for suite in self._benchmarks.values() for name in suite.sizes}
+        every = [*checks.values(), *self._benchmarks.values()]
+        require_known("step", steps, [step["name"] for each in every for step in each["steps"]])
+        known_sizes = {name for each in self._benchmarks.values() for name in each["sizes"]}
         require_known("size", [name for name, _ in sizes], sorted(known_sizes))
         self.request = Request(brief=not full, sizes=dict(sizes))
         if steps:
             self.request["steps"] = steps
         self.measured = [name for name in self._benchmarks if self.clocks_of(name)]
-        self.checked = [name for name, each in self._checks.items() if each.configure(self.request)]
+        self.checked = [name for name, each in checks.items() if chosen(each, self.request)]
 
     def clocks_of(self, scenario: str) -> list[Clock]:
-        benchmarks = self._benchmarks[scenario]
-        return list(dict.fromkeys(map(benchmarks.clock_of, benchmarks.configure(self.request))))
+        steps = chosen(self._benchmarks[scenario], self.request)
+        return list(dict.fromkeys(step["clock"] for step in steps))
+
+
+def _catalogues(manifest: Manifest, kind: Kind, scenarios: list[str]) -> dict[str, Catalogue]:
+    command = [*manifest["catalogue"], kind, *(manifest["folders"][name] for name in scenarios)]
+    listing = subprocess.run(command, capture_output=True, text=True, check=False)
+    if listing.returncode != 0:
+        raise NetproofError(f"a scenario's {kind}.py does not load:\n{listing.stderr.rstrip()}")
+    return dict(zip(scenarios, json.loads(listing.stdout), strict=True))

@@ -5,17 +5,19 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from netproof.errors import NetproofError
-from netproof.harness import console
 from netproof.program.nix import Nix
 from netproof.program.processes import say
 from netproof.report import junit
+from netproof.text import tail
 
 OTHERS = "the flake's other outputs"
 NOT_RUN = "It did not run: something that it needs failed to build."
+# Enough for a kernel's trace and what led to it.
+JUNIT_LINES = 500
 CAUSE_LINES = 12
 # A traceback names its exception last.
 CAUSE_END_LINES = 4
-# How the harness, pytest and the runner begin to report a failure.
+# These only choose the lines to show: Nix keeps nothing of a failed build but its log.
 _FAILURE = re.compile(r"^(?:netproof: [^:\n]*: )?FAILED |^error: ", re.MULTILINE)
 _NEXT_MESSAGE = re.compile(r"\n(?:netproof: |FAILED |error: )")
 
@@ -33,7 +35,7 @@ def cause(log: str) -> str:
     """Return both ends of a log's first failure, or else the log's end."""
     failure = _FAILURE.search(log)
     if failure is None:
-        return console.tail(log, CAUSE_LINES)
+        return tail(log, CAUSE_LINES)
     lines = _NEXT_MESSAGE.split(log[failure.start() :], maxsplit=1)[0].rstrip().splitlines()
     if len(lines) > CAUSE_LINES:
         lines[CAUSE_LINES - CAUSE_END_LINES : -CAUSE_END_LINES] = ["..."]
@@ -57,7 +59,7 @@ def gather(
     for name, log in logs.items():
         say(f"{name} failed:\n{cause(log)}")
     if junit_file:
-        ends = {name: console.tail(log, 2 * console.TRACE_LINES) for name, log in logs.items()}
+        ends = {name: tail(log, JUNIT_LINES) for name, log in logs.items()}
         junit_file.write_text(junit.render("netproof", dict.fromkeys(passed) | ends))
     return passed
 

@@ -3,7 +3,6 @@
 import math
 import textwrap
 from collections import Counter
-from statistics import median
 
 from netproof.report import verdicts
 from netproof.report.verdicts import Metric
@@ -19,12 +18,6 @@ def figure(value: float) -> str:
     if value == int(value):
         return f"{value:,.0f}"
     return f"{value:,.{max(0, 2 - math.floor(math.log10(abs(value))))}f}"
-
-
-def ratio(stock: list[float], patched: list[float]) -> str:
-    if median(stock) <= 0 or median(patched) <= 0:
-        return "-"
-    return f"{figure(median(stock) / median(patched))}x"
 
 
 def align(rows: list[list[str]]) -> list[str]:
