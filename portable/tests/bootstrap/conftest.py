@@ -51,7 +51,8 @@ class Machine:
         self.portable = root / "checkout/portable"
         self.lock = self.portable / "debian.lock"
         self.state = root / ".cache/netproof"
-        shutil.copytree(PORTABLE / "bootstrap", self.portable / "bootstrap")
+        for folder in ("bootstrap", "help"):
+            shutil.copytree(PORTABLE / folder, self.portable / folder)
         shutil.copy(PORTABLE / "run", self.portable)
         (self.portable / "packages.txt").write_text(PACKAGE_LIST)
         self.lock.write_text("")

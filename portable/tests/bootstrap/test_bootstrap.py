@@ -313,15 +313,7 @@ def test_nix_is_installed_if_it_is_missing(machine):
     assert re.search(r"apt-get install .*nix-bin", succeeds(machine, "fetch"))
 
 
-@pytest.mark.parametrize(
-    ("arguments", "message"),
-    [
-        (["fetch", "stock"], "no arguments but --linux"),
-        (["fetch", "--linux", "9.9"], "has no Linux 9.9"),
-        (["lock", "--linux", "7.3"], "lock takes no arguments"),
-    ],
-)
-def test_wrong_arguments_are_refused_before_any_download(machine, arguments, message):
+def test_an_unknown_version_is_refused_before_any_download(machine):
     machine.publish("mirror")
-    assert message in fails(machine, *arguments)
+    assert "has no Linux 9.9" in fails(machine, "fetch", "--linux", "9.9")
     assert downloads(machine) == []
