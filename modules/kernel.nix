@@ -35,7 +35,10 @@ let
         else if hasPackage then
           null
         else
-          (import ../pkgs/nixos/base-kernel.nix pkgs cfg.version).refusal;
+          (import ../pkgs/nixpkgs/base-kernel.nix {
+            inherit pkgs;
+            inherit (cfg) version;
+          }).refusal;
       isUsed = choice.highestPrio == priority;
       movesBack =
         isUsed && !hasPackage && !isSet options.netproof.version && lib.versionOlder cfg.version otherwise;
@@ -81,7 +84,7 @@ let
         inherit (cfg) areas excludePatches;
       };
       missing = lib.filter (patch: !lib.elem patch.name present) (
-        import ../pkgs/nixos/fitted-patches.nix pkgs kernel series
+        import ../pkgs/nixpkgs/fitted-patches.nix { inherit pkgs kernel series; }
       );
       fix = "boot.kernelPackages = pkgs.linuxPackages_${patches.suffixOf patches.defaultVersion};";
     in
@@ -166,7 +169,10 @@ in
 
     package = lib.mkOption {
       type = lib.types.package;
-      default = import ../pkgs/nixos/kernel.nix pkgs { inherit (cfg) version areas excludePatches; };
+      default = import ../pkgs/nixpkgs/kernel.nix {
+        inherit pkgs;
+        inherit (cfg) version areas excludePatches;
+      };
       defaultText = lib.literalMD "your nixpkgs' kernel of `netproof.version`, with the chosen patches";
       example = lib.literalExpression "netproof.packages.x86_64-linux.kernel.override { structuredExtraConfig.LOCK_STAT = lib.kernel.yes; }";
       description = "The kernel to boot. One from netproof's flake stays at its pinned release when you update your nixpkgs.";

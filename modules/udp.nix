@@ -36,7 +36,7 @@ in
 
       package = lib.mkOption {
         type = lib.types.package;
-        default = import ../pkgs/nixos/udp-drops.nix pkgs;
+        default = import ../pkgs/nixpkgs/udp-drops.nix { inherit pkgs; };
         defaultText = lib.literalMD "built with your nixpkgs";
         example = lib.literalExpression "netproof.packages.x86_64-linux.netproof-udp-drops";
         description = "The package that provides `netproof-udp-drops`.";

@@ -50,7 +50,7 @@ let
     else
       rec {
         inherit name;
-        # For other point releases, the first that applies: see ./fit.nix.
+        # For other point releases, the first that applies: see pkgs/kernel/fit.nix.
         forms = map (file: ./. + "/${file}") files;
         patch = head forms;
         proofs = [ ];

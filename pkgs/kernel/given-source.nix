@@ -1,4 +1,5 @@
-# The tree that `netproof --source` was given, or null. See netproof.source. Builtins only.
+# The tree that `netproof --source` was given, or null. See netproof.program.source.
+# Builtins only.
 let
   # Empty unless the evaluation is impure.
   text = builtins.getEnv "NETPROOF_SOURCE";

@@ -1,4 +1,4 @@
-# The kernel that `netproof try` was given, or null. See netproof.trial. Builtins only.
+# The kernel that `netproof try` was given, or null. See netproof.trial.kernel. Builtins only.
 let
   # Empty unless the evaluation is impure.
   text = builtins.getEnv "NETPROOF_TRIAL";

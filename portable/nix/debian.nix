@@ -1,5 +1,5 @@
 # Root file systems made of locked packages, and derivations that run inside them.
-lock:
+{ lock }:
 let
   busybox = "${lock.busybox}/bin/busybox";
 

@@ -1,21 +1,26 @@
 # Provokes real faults in a real guest, to show that the harness catches them.
 {
   debian,
-  kernels,
+  images,
   program,
-  scenario,
+  checkOf,
 }:
 let
-  inherit ((import ../../pkgs/kernel).variants) stock;
-  run = (import ../../nixos-tests).describe "faults" ../tests/harness/faults "stock" stock;
-  faults = scenario run kernels.images.stock;
+  faults = checkOf (
+    import ../../nixos-tests/lib/run.nix {
+      scenario = "faults";
+      folder = ../tests/harness/faults;
+      variant = "stock";
+      kernel = (import ../../pkgs/kernel).variants.stock;
+    }
+  );
 in
 debian.runIn debian.runtime "check-harness"
   {
     LAUNCHER = faults.launcher;
     DRIVER_CONFIG = faults.config;
-    OTHER_IMAGE = "${kernels.images.patched}/bzImage";
-    PYTHONPATH = program.pythonPath;
+    OTHER_IMAGE = "${images.patched}/bzImage";
+    PYTHONPATH = program.runPath;
   }
   ''
     cp ${../tests/harness/test_harness.py} test_harness.py

@@ -1,7 +1,10 @@
 # The test kernels of one version of Linux. Most continue from the objects of
 # another, and compile only what their patches or their config change.
-{ lock, debian }:
-linux:
+{
+  lock,
+  debian,
+  linux,
+}:
 let
   definition = import ../../pkgs/kernel;
   build = debian.runIn debian.toolchain;
@@ -24,11 +27,13 @@ let
       cp objects/.config "$out"
     '';
 
-  fit = import ../../patches/fit.nix {
-    inherit source;
-    release = version;
-    runScript = name: build name { };
-  };
+  fit =
+    series:
+    import ../../pkgs/kernel/fit.nix {
+      inherit source series;
+      release = version;
+      runScript = name: build name { };
+    };
 
   # The first form of each patch is the one for the locked source.
   filesOf = series: map (entry: entry.patch) (if given == null then series else fit series);

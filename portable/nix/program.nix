@@ -3,13 +3,17 @@
 let
   build = debian.runIn debian.runtime;
 
+  parts = import ../../pkgs/netproof/parts.nix;
+
   # Compiled ahead: an emulated guest would take seconds over it at every start.
-  pythonPath = build "netproof-python" { } ''
-    mkdir "$out"
-    cp -r --no-preserve=mode ${../../pkgs/netproof/netproof} "$out/netproof"
-    cp -r --no-preserve=mode ${../runner/netproof_runner} "$out/netproof_runner"
-    python3 -m compileall -q -f --invalidation-mode unchecked-hash "$out"
-  '';
+  pythonPathOf =
+    part: others:
+    build "netproof-${part}" { } ''
+      mkdir "$out"
+      cp -r --no-preserve=mode ${parts.${part}}/netproof ${toString others} "$out"
+      python3 -m compileall -q -f --invalidation-mode unchecked-hash "$out"
+    '';
+  programPath = pythonPathOf "program" [ ];
 
   writeScript =
     name: path: text:
@@ -26,7 +30,12 @@ let
   # Started through the tree's loader and not inside the tree, since they work on the host.
   # Without -B, root would write bytecode into the store, and no builder would accept the path.
   command =
-    name: module: prelude:
+    {
+      name,
+      pythonPath,
+      module,
+      prelude ? "",
+    }:
     writeScript name "bin/${name}" ''
       #!${debian.busybox} sh
       ${prelude}
@@ -35,16 +44,33 @@ let
     '';
 in
 {
-  inherit pythonPath writeScript writeText;
+  inherit writeScript writeText;
+
+  runPath = pythonPathOf "run" [ "${../runner}/netproof_runner" ];
 
   withManifest =
-    manifest: standInLock:
-    command "netproof" "netproof.cli.main" ''
-      . ${../bootstrap/nix-settings.sh}
-      use_nix_settings
-      export NETPROOF_MANIFEST=${writeText "manifest.json" manifest}
-      export NETPROOF_STAND_IN_LOCK=${if standInLock == "" then "" else /. + standInLock}
-    '';
+    { manifest, standInLock }:
+    command {
+      name = "netproof";
+      pythonPath = programPath;
+      module = "netproof.cli.main";
+      prelude = ''
+        . ${../bootstrap/nix-settings.sh}
+        use_nix_settings
+        export NETPROOF_MANIFEST=${writeText "manifest.json" manifest}
+        export NETPROOF_STAND_IN_LOCK=${if standInLock == "" then "" else /. + standInLock}
+      '';
+    };
+
+  catalogue = [
+    "${
+      command {
+        name = "catalogue";
+        pythonPath = programPath;
+        module = "netproof.harness.catalogue";
+      }
+    }/bin/catalogue"
+  ];
 
   git = "${
     writeScript "git" "bin/git" ''
@@ -53,5 +79,9 @@ in
     ''
   }/bin/git";
 
-  udpDrops = command "netproof-udp-drops" "netproof.udp_drops.cli" "";
+  udpDrops = command {
+    name = "netproof-udp-drops";
+    pythonPath = pythonPathOf "tool" [ ];
+    module = "netproof.udp_drops.cli";
+  };
 }

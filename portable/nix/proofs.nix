@@ -4,7 +4,7 @@
   debian,
   kernels,
   version,
-  checksOf,
+  checkOf,
 }:
 let
   inherit (builtins)
@@ -12,7 +12,8 @@ let
     concatMap
     genList
     ;
-  tests = import ../../nixos-tests;
+  inherit (import ../../nixos-tests/lib/runs.nix) byName onKernels;
+  checksOf = runs: builtins.mapAttrs (_: checkOf) (byName runs);
   variants = (import ../../pkgs/kernel).variantsOf version;
   inherit (variants) patched;
   inherit (kernels) images source;
@@ -23,22 +24,24 @@ let
     for tool in udpgso udpgso_bench_rx udpgso_bench_tx sk_so_peek_off; do
       gcc -O2 -D_GNU_SOURCE= -I${source}/tools/testing/selftests -o "$out/$tool" ${source}/tools/testing/selftests/net/$tool.c
     done
-    ${debian.checks}/usr/bin/bpf-as -o "$out/xdp_dummy.bpf.o" ${../../verify/selftests/pass-all.s}
+    ${debian.checks}/usr/bin/bpf-as -o "$out/xdp_dummy.bpf.o" ${../../nixos-tests/verify/selftests/pass-all.s}
     install -D ${debian.runtime}/usr/bin/which.debianutils "$out/bin/which"
     [[ ! -d $out/lib ]] || cp "$out/xdp_dummy.bpf.o" "$out/lib"
   '';
 
   selftestsOn =
     variant: links:
-    checksOf (
-      tests.byName [
-        (tests.describeWith {
-          links = links // {
-            "/run/selftests" = "${selftestTree}";
-          };
-        } "selftests" ../../verify/selftests variant variants.${variant})
-      ]
-    );
+    checksOf [
+      (import ../../nixos-tests/lib/run.nix {
+        inherit variant;
+        scenario = "selftests";
+        folder = ../../nixos-tests/verify/selftests;
+        kernel = variants.${variant};
+        links = links // {
+          "/run/selftests" = "${selftestTree}";
+        };
+      })
+    ];
   stockSelftests = selftestsOn "stock" { };
 
   rebuilt = kernels.kernelOf "rebuilt" (
@@ -59,7 +62,7 @@ let
         attributes.sparse = "${debian.checks}/usr/bin/sparse";
       }
       ''
-        source ${../../verify/each-patch.sh}
+        source ${../proofs/each-patch.sh}
         ${script}
         touch "$out"
       '';
@@ -80,7 +83,7 @@ let
   };
 
   withDebiansConfig = withSeries "compiles-with-debians-config" null ''
-    source ${../../verify/full-config.sh}
+    source ${../proofs/full-config.sh}
     $busybox dpkg-deb -x ${(lock.packageNamed "linux-config-${version}").deb} package
     xz -dc package/usr/src/linux-config-*/config.amd64_none_amd64.xz >objects/.config
     kernel_make olddefconfig prepare
@@ -94,7 +97,7 @@ let
       run
       // {
         name = "${run.name}-repeat-${toString (index + 1)}";
-        prelude = if index < 5 then "" else "source ${../../verify/keep-busy.sh}";
+        prelude = if index < 5 then "" else "source ${../proofs/keep-busy.sh}";
       }
     ) 10;
 in
@@ -123,5 +126,7 @@ in
       { }
   );
 
-  repeats = checksOf (tests.byName (concatMap repeatsOf (attrValues (tests.runsOn version).runs)));
+  repeats = checksOf (
+    concatMap repeatsOf (attrValues (onKernels (removeAttrs variants [ "debug" ])))
+  );
 }

@@ -1,6 +1,10 @@
 # A run from nixos-tests as a check, with its driver as the `driver` attribute.
-{ debian, program }:
-run: kernel:
+{
+  debian,
+  program,
+  run,
+  kernel,
+}:
 let
   inherit (builtins)
     attrValues
@@ -9,7 +13,7 @@ let
     mapAttrs
     ;
   inherit (debian) runtime;
-  inherit (program) pythonPath writeScript writeText;
+  inherit (program) runPath writeScript writeText;
 
   qemu = "/usr/bin/qemu-system-x86_64";
   image = "${kernel}/bzImage";
@@ -21,7 +25,7 @@ let
     run.kernelParams
     ++ [
       "console=ttyS0 panic=-1 ro root=root rootfstype=9p rootflags=${mountOptions}"
-      "PATH=/usr/bin:/usr/sbin PYTHONPATH=${pythonPath} NETPROOF_KERNEL=${kernel}"
+      "PATH=/usr/bin:/usr/sbin PYTHONPATH=${runPath} NETPROOF_KERNEL=${kernel}"
       ''init=/usr/bin/sh -- -c "mount -t 9p -o ro,${mountOptions} store /nix/store && exec bash ${./guest-init.sh}"''
     ]
   );
@@ -72,7 +76,7 @@ let
   # guests no way out and takes every QEMU with it, however it ends.
   launcher = writeText "launch" ''
     #!/bin/sh
-    export PYTHONPATH=${pythonPath}
+    export PYTHONPATH=${runPath}
     exec setpriv --pdeathsig KILL unshare --net --pid --fork --kill-child \
       python3 -B -m netproof_runner --config "$1" --output_directory "$2"
   '';

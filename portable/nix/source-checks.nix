@@ -1,5 +1,5 @@
 # The linters and unit tests of our own code.
-debian:
+{ debian }:
 let
   repository = builtins.path {
     name = "netproof";
@@ -20,13 +20,13 @@ in
 
   shellcheck = inRepository "shellcheck" ''
     find . -name '*.sh' -not -path './portable/bootstrap/*' -exec shellcheck {} +
-    shellcheck --external-sources --check-sourced portable/run .ci/run
+    shellcheck --external-sources --check-sourced portable/run .ci/*
   '';
 
   unit = inRepository "unit" ''
     # Debian links these into the library path only when it installs them.
     export LD_LIBRARY_PATH=/usr/lib/x86_64-linux-gnu/blas:/usr/lib/x86_64-linux-gnu/lapack
-    python3 -m pytest -q pkgs
+    python3 -m pytest -q pkgs tests
   '';
   bootstrap = inRepository "bootstrap" "python3 -m pytest -q portable/tests/bootstrap";
 }

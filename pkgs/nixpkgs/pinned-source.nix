@@ -1,5 +1,5 @@
 # The release of a version of Linux that we have run, whatever nixpkgs has.
-pkgs: version:
+{ pkgs, version }:
 let
   inherit
     ((import ../../patches).releases.${version}.pinned

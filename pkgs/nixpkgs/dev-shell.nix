@@ -1,5 +1,5 @@
 # The test kernel's tools, and a command that lays out a tree for `make`.
-pkgs: kernel:
+{ pkgs, kernel }:
 let
   inherit (import ../kernel) makeFlags variants;
   words = pkgs.lib.concatMapStringsSep " " (file: "${file}");

@@ -1,39 +1,28 @@
-# What the netproof program knows about a flake; see netproof.manifest. Builtins only.
-#
-# A suite has, for one version of Linux: the unpacked `source`, a file that lists the `series`,
-# the kernels' `images` and the folders of their `symbols`, `checks`, `quickChecks`,
-# `slowChecks`, `trialChecks`, and groups of `proofs`.
+# What the netproof program knows about a flake; see netproof.program.manifest. Builtins only.
 {
   platform,
   flake,
   system,
-  suiteOf,
+  # By version of Linux, from ./suite.nix.
+  suites,
   # Whether the platform has a source for a version of Linux.
   hasSource,
   git,
+  catalogue,
   nixOptions ? [ ],
   packageDrift ? [ ],
 }:
 let
-  inherit (builtins) attrNames listToAttrs;
-  inherit (import ../patches) defaultVersion suffixOf versions;
-
-  tests = import ../nixos-tests;
-  byScenario =
-    function:
-    listToAttrs (
-      map (name: {
-        inherit name;
-        value = function (tests.folderOf name);
-      }) tests.scenarios
-    );
+  inherit (builtins) attrNames listToAttrs mapAttrs;
+  inherit (import ../../patches) defaultVersion suffixOf versions;
+  scenarios = import ../.;
 
   nameOf = version: "tests_${suffixOf version}";
 
   manifestOf =
     version:
     let
-      suite = suiteOf version;
+      suite = suites.${version};
     in
     {
       inherit
@@ -41,16 +30,17 @@ let
         flake
         version
         git
+        catalogue
         ;
       is_default = version == defaultVersion;
       has_source = hasSource version;
       outputs = "legacyPackages.${system}.${nameOf version}";
       nix_options = nixOptions;
       package_drift = packageDrift;
-      inherit (tests) scenarios;
-      folders = byScenario (folder: "${folder}");
-      nodes = byScenario (folder: attrNames (import (folder + "/topology.nix")));
-      proofs = builtins.mapAttrs (_: attrNames) suite.proofs;
+      scenarios = attrNames scenarios;
+      folders = mapAttrs (_: folder: "${folder}") scenarios;
+      nodes = mapAttrs (_: folder: attrNames (import (folder + "/topology.nix"))) scenarios;
+      proofs = mapAttrs (_: attrNames) suite.proofs;
       kernels = attrNames suite.images;
       checks = attrNames suite.checks;
       quick_checks = attrNames suite.quickChecks;
@@ -69,12 +59,12 @@ in
 
   # The flake must offer these, which the program builds.
   legacyPackages = {
-    allChecks = (outputsOf (suiteOf defaultVersion)).checks;
+    allChecks = (outputsOf suites.${defaultVersion}).checks;
   }
   // listToAttrs (
     map (version: {
       name = nameOf version;
-      value = outputsOf (suiteOf version);
+      value = outputsOf suites.${version};
     }) versions
   );
 }

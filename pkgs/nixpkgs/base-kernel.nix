@@ -1,5 +1,5 @@
 # The kernels of a version that our series can go on, with the builder and the config of `pkgs`.
-pkgs: version:
+{ pkgs, version }:
 let
   inherit (pkgs) lib;
   patches = import ../../patches;
@@ -10,7 +10,7 @@ let
   isPresent = (builtins.tryEval (own != null)).value;
   isTooOld = lib.versionOlder own.version releases.oldest;
 
-  source = import ./pinned-source.nix pkgs version;
+  source = import ./pinned-source.nix { inherit pkgs version; };
   unlessRefused = kernel: if refusal == null then kernel else throw refusal;
 
   refusal =

@@ -36,7 +36,7 @@ let
     assert lib.assertMsg (failures == [ ]) (lib.generators.toPretty { } failures);
     pkgs.runCommand "check-${name}" { } ''touch "$out"'';
 
-  reference = import ../reference.nix {
+  reference = import ../../modules/reference.nix {
     inherit lib;
     inherit (systemOf { }) options;
   };

@@ -1,17 +1,27 @@
 # A small test kernel: the pinned source, our config fragments and nothing else.
-pkgs: variant: kernel:
+{
+  pkgs,
+  variant,
+  kernel,
+}:
 let
   inherit (pkgs) lib;
   inherit (kernel) fragments series;
   amendments = kernel.amendments or [ ];
   given = import ../kernel/given-source.nix kernel.version;
-  pinned = import ./pinned-source.nix pkgs kernel.version;
+  pinned = import ./pinned-source.nix {
+    inherit pkgs;
+    inherit (kernel) version;
+  };
   src = given.tree or pinned.src;
   version = given.release or pinned.version;
   # A trial's patches can make it another release.
   release = kernel.release or version;
 
-  kernelPatches = import ./fitted-patches.nix pkgs { inherit src version; } series;
+  kernelPatches = import ./fitted-patches.nix {
+    inherit pkgs series;
+    kernel = { inherit src version; };
+  };
   words = lib.concatMapStringsSep " " (file: "${file}");
 
   configWith =

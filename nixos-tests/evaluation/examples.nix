@@ -23,7 +23,7 @@ let
       netproof = self;
     }).nixosConfigurations.host
   ]
-  ++ map systemOf (modules ++ [ ../../nixos-tests/vlan_tx/example/configuration.nix ]);
+  ++ map systemOf (modules ++ [ ../vlan_tx/example/configuration.nix ]);
 in
 {
   testTheManualShowsTheseFiles = {

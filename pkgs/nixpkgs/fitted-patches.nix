@@ -1,10 +1,15 @@
 # A series as kernelPatches for the source of `kernel`. nixpkgs applies patches with
 # fuzz, which could put a hunk in the wrong place. These fail to build if they need any.
-pkgs: kernel: series:
+{
+  pkgs,
+  kernel,
+  series,
+}:
 (import ../../patches).toKernelPatches (
-  import ../../patches/fit.nix {
+  import ../kernel/fit.nix {
     runScript = name: pkgs.buildPackages.runCommand name { };
     source = kernel.src;
     release = kernel.version;
-  } series
+    inherit series;
+  }
 )

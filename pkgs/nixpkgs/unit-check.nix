@@ -1,4 +1,4 @@
-pkgs: library:
+{ pkgs, library }:
 let
   python = pkgs.python3.withPackages (packages: [
     library

@@ -1,4 +1,4 @@
-# A run from ./default.nix as a NixOS test.
+# A run from ./run.nix as a NixOS test.
 {
   run,
   kernel,

@@ -7,12 +7,17 @@ let
     builtins.listToAttrs (
       map (version: {
         name = "${prefix}_${suffixOf version}";
-        value = make (import ./kernel.nix final { inherit version; });
+        value = make (
+          import ./kernel.nix {
+            inherit version;
+            pkgs = final;
+          }
+        );
       }) versions
     );
 in
 named "linux_netproof" (kernel: kernel)
 // named "linuxPackages_netproof" (kernel: final.linuxPackagesFor kernel)
 // {
-  netproof-udp-drops = import ./udp-drops.nix final;
+  netproof-udp-drops = import ./udp-drops.nix { pkgs = final; };
 }

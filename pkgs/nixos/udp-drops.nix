@@ -1,4 +1,0 @@
-pkgs:
-pkgs.writeShellScriptBin "netproof-udp-drops" ''
-  exec ${pkgs.python3Packages.callPackage ./netproof.nix { }}/bin/netproof-udp-drops "$@"
-''
