@@ -84,7 +84,9 @@ let
 
   toplevelOf = system: system.config.system.build.toplevel.drvPath;
   kernelOf = config: config.boot.kernelPackages.kernel;
-  namesOf = config: map (patch: patch.name) (kernelOf config).kernelPatches;
+  namesOf =
+    config:
+    map (patch: patch.name) (lib.filter (each: each.patch != null) (kernelOf config).kernelPatches);
   areasOf = config: lib.unique (map dirOf (lib.filter (lib.hasInfix "/") (namesOf config)));
   refusalsOf =
     config: map (each: each.message) (lib.filter (each: !each.assertion) config.assertions);
@@ -120,6 +122,12 @@ in
   testImportingChangesNothing = same (toplevelOf (systemOf { })) (toplevelOf (systemWith [ ]));
 
   testEnableIsQuiet = same (plain.warnings ++ refusalsOf plain) [ ];
+  testAHostFromBeforeARenameAsksForTheNewSymbol =
+    let
+      lines = lib.splitString "\n" (kernelOf (enabledWith (hostAt "6.12" "6.12.109")))
+      .configfile.moduleStructuredConfig.intermediateNixConfig;
+    in
+    same (lib.filter (lib.hasInfix "DEFAULT_ONLINE") lines) [ "MHP_DEFAULT_ONLINE_TYPE_ONLINE_AUTO y" ];
   testANewerHostKeepsItsRelease = same (originOf (enabledWith (hostAt "6.12" "6.12.999"))) (
     origin "6.12.999" pkgs.emptyDirectory
   );

@@ -13,6 +13,7 @@ let
 
   built = self.packages.x86_64-linux.default.drvPath;
   namesOf = map (patch: patch.name);
+  applied = lib.filter (each: each.patch != null) self.packages.x86_64-linux.default.kernelPatches;
   overlaid = pkgs.extend self.overlays.default;
   # What the module boots on the same nixpkgs.
   booted =
@@ -69,10 +70,10 @@ in
       inherit pkgs;
       kernel = self.packages.x86_64-linux.default;
     }
-  ) self.packages.x86_64-linux.default.kernelPatches;
+  ) applied;
   testPlainKernelPatchesAreTheSameSeries = same (namesOf (
     pkgs.linux_6_12.kernelPatches ++ self.lib.kernelPatches { }
-  )) (namesOf self.packages.x86_64-linux.default.kernelPatches);
+  )) (namesOf applied);
   testKernelPatchesRefuseAVersion = fails (self.lib.kernelPatches { version = "5.15"; });
   testKernelPatchesTakeAVersion = same (lib.any (patch: lib.hasInfix "/7.3/" (toString patch.patch)) (
     self.lib.kernelPatches { version = "7.3"; }

@@ -11,6 +11,16 @@ let
   isTooOld = lib.versionOlder own.version releases.oldest;
 
   source = import ./pinned-source.nix { inherit pkgs version; };
+  # Linux 6.12.110 renamed a symbol, and an older nixpkgs would stop at the old name. This is not
+  # given as structuredExtraConfig, which a user's own override would replace.
+  renames = lib.optional (version == "6.12" && lib.versionOlder own.version "6.12.110") {
+    name = "renamed-config-symbols";
+    patch = null;
+    structuredExtraConfig = {
+      MEMORY_HOTPLUG_DEFAULT_ONLINE = lib.mkForce lib.kernel.unset;
+      MHP_DEFAULT_ONLINE_TYPE_ONLINE_AUTO = lib.kernel.yes;
+    };
+  };
   unlessRefused = kernel: if refusal == null then kernel else throw refusal;
 
   refusal =
@@ -28,6 +38,7 @@ rec {
   pinned = unlessRefused (
     own.override (previous: {
       argsOverride = previous.argsOverride or { } // source // { modDirVersion = source.version; };
+      kernelPatches = previous.kernelPatches ++ renames;
     })
   );
   # Never older than what `pkgs` has, so that its security updates arrive.
