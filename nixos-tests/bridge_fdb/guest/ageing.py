@@ -84,7 +84,8 @@ def cost_per_second(entries: int, seconds: float) -> float:
         number = _learn_steadily(port, number, rate, 2)
         with tracing.record_calls(*_PASS_PROBES) as calls:
             _learn_steadily(port, number, rate, seconds)
-        if abs(learnt() - entries) > entries / 20:
+        # Each pause between the phases above costs an entry or two, whatever the size.
+        if abs(learnt() - entries) > 5 + entries / 20:
             raise RuntimeError(f"the table holds {learnt()} entries, not about {entries}")
     return _time_in_passes(calls) / seconds
 

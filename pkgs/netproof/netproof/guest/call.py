@@ -17,7 +17,8 @@ PIPES = "/run/netproof-calls"
 
 def command_for(folder: str, module: str, function: str, arguments: str, pipes: str = PIPES) -> str:
     """Return a shell command with the call's output and status. The first starts the server."""
-    start = shlex.join(["python3", "-m", __name__, folder, pipes])
+    # A traceback goes to the console, which Python takes for a terminal.
+    start = "PYTHON_COLORS=0 " + shlex.join(["python3", "-m", __name__, folder, pipes])
     request = shlex.quote(f"{module} {function} {arguments}")
     return (
         f"cd {shlex.quote(pipes)} 2>/dev/null || {{ {start} && cd {shlex.quote(pipes)}; }};"
