@@ -72,6 +72,21 @@ class Host(TypedDict):
     cores: int
 
 
+class Failure(TypedDict):
+    """A run that ended before its last step. The rest is as in its outcome file."""
+
+    scenario: str
+    side: str
+    ending: str
+    step: str | None
+    message: str
+
+
+class Judgement(TypedDict):
+    word: Literal["good", "bad", "untestable"]
+    cause: str
+
+
 class Results(TypedDict):
     format_version: int
     started: str
@@ -82,6 +97,10 @@ class Results(TypedDict):
     # The side that is compared against, then the one that is judged.
     compared: tuple[str, str]
     remarks: NotRequired[list[str]]
+    command: NotRequired[list[str]]
+    failures: NotRequired[list[Failure]]
+    # Only `try` gives one.
+    verdict: NotRequired[Judgement]
     runs: list[Run]
 
 

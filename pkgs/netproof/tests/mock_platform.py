@@ -72,11 +72,14 @@ request = json.loads(os.environ["NETPROOF_REQUEST"])
 with open(root / "boots", "a") as boots:
     print(side, out.name, json.dumps(request), file=boots)
 def fail(ending, message):
-    (out / "outcome.json").write_text(json.dumps(dict(ending=ending, step=None, message=message)))
+    outcome = dict(ending=ending, step="it_works", message=message)
+    (out / "outcome.json").write_text(json.dumps(outcome))
     # The program must go by the outcome, whatever the log says.
     sys.exit("error: failed: misleading, and a WARN on the console of dut")
 if os.environ.get("HANGS") == side:
     fail("no boot", "timeout: booting dut")
+if os.environ.get("KILLS_US") == side:
+    os.kill(os.getppid(), 9)
 if os.environ.get("KILLED") == side:
     sys.exit("error: failed: misleading")
 if os.environ.get("ENDLESS") and request.get("clock") == "instructions":

@@ -1,11 +1,12 @@
 """`netproof compare`: saved results, on their own or one against another."""
 
+import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from netproof.program.manifest import require_known
-from netproof.report import plain, stored
-from netproof.results import Results, Run
+from netproof.report import plain, stored, verdicts
+from netproof.results import Failure, Results, Run
 
 PURPOSE = "compare two saved results"
 
@@ -16,6 +17,7 @@ def add_flags(command: ArgumentParser) -> None:
     add("new", type=Path, nargs="?", metavar="NEW", help="without it, OLD's own report")
     add("--side", metavar="NAME", help="the kernel to take from each (default: the judged one)")
     add("--out", type=Path, metavar="DIR", help="write the comparison and its reports there")
+    add("--fail-if-worse", action="store_true", help="end with status 1 if a figure is worse")
 
 
 def run(options: Namespace) -> int:
@@ -24,9 +26,10 @@ def run(options: Namespace) -> int:
         results = _joined(results, stored.load(options.new), options.side)
     if options.out:
         stored.require_unused(options.out)
+        stored.claim(results, options.out)
         stored.save(results, options.out)
     print(plain.render(results), end="")
-    return 0
+    return int(options.fail_if_worse and bool(verdicts.worse_figures(results)))
 
 
 def _runs_of(results: Results, side: str | None, label: str) -> list[Run]:
@@ -38,10 +41,19 @@ def _runs_of(results: Results, side: str | None, label: str) -> list[Run]:
     return runs
 
 
+def _failures_of(results: Results, side: str | None, label: str) -> list[Failure]:
+    side = side or results["compared"][1]
+    return [each | {"side": label} for each in results.get("failures", []) if each["side"] == side]
+
+
 def _joined(old: Results, new: Results, side: str | None) -> Results:
     joined = new.copy()
     joined["compared"] = ("old", "new")
     joined["runs"] = _runs_of(old, side, "old") + _runs_of(new, side, "new")
+    # Each was judged against another kernel than the one that it is compared with here.
+    joined.pop("verdict", None)
+    joined["command"] = ["netproof", *sys.argv[1:]]
+    joined["failures"] = _failures_of(old, side, "old") + _failures_of(new, side, "new")
     joined["complete"] = old["complete"] and new["complete"]
     joined["package_drift"] = old["package_drift"] + new["package_drift"]
     joined["remarks"] = [

@@ -60,7 +60,7 @@ def run(arguments: list[str]) -> int:
         if ending.code and is_try:
             return try_.BAD_INPUT
         raise
-    except NetproofError as error:
+    except (NetproofError, OSError) as error:
         say(f"error: {error}")
         return try_.BAD_INPUT if is_try else 1
     except KeyboardInterrupt:

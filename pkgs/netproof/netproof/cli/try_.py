@@ -8,9 +8,10 @@ from netproof.errors import NetproofError, UntestableError
 from netproof.program.manifest import load_manifest, versions
 from netproof.program.processes import say
 from netproof.program.source import read_version
+from netproof.results import Judgement
 from netproof.text import inert
 from netproof.trial.files import MOST_MEBIBYTES
-from netproof.trial.judging import find_faults
+from netproof.trial.judging import judge
 from netproof.trial.kernel import Trial
 
 PURPOSE = "judge your own patches, tree, image or config"
@@ -21,7 +22,7 @@ exit status, as `git bisect run` takes it:
   125  untestable: it does not apply, build or boot, or the failure is not of its making
   128  wrong usage or input
 """
-GOOD, BAD, UNTESTABLE = 0, 1, 125
+STATUSES = {"good": 0, "bad": 1, "untestable": 125}
 # Stops a bisection, where 1 or 2 would mark every commit as bad.
 BAD_INPUT = 128
 
@@ -73,7 +74,7 @@ def run(options: Namespace) -> int:
     if version and not options.linux and version not in versions():
         # A merged branch can be based on any older release.
         say(f"{options.tree} holds Linux {version}; netproof has {', '.join(versions())}")
-        return UNTESTABLE
+        return STATUSES["untestable"]
     manifest = load_manifest(version, options.source)
     selection = flags.selection_of(options, manifest, with_checks=options.only != "bench")
     if options.only == "check":
@@ -82,15 +83,14 @@ def run(options: Namespace) -> int:
         raise NetproofError(f"--only {options.only} leaves none of those steps")
 
     try:
-        faults = find_faults(
+        verdict = judge(
             manifest, trial, selection, options.out, rounds=options.rounds, profile=options.profile
         )
     except UntestableError as error:
         say(f"error: {error}")
-        return _conclude(UNTESTABLE, "untestable")
-    if faults:
-        return _conclude(BAD, "bad: " + "; ".join(faults))
-    return _conclude(GOOD, "good: no check failed, and nothing was found worse")
+        verdict = Judgement(word="untestable", cause=str(error).splitlines()[0])
+    print(f"Verdict: {verdict['word']}: {inert(verdict['cause'])}")
+    return STATUSES[verdict["word"]]
 
 
 def _trial_of(options: Namespace) -> Trial:
@@ -101,8 +101,3 @@ def _trial_of(options: Namespace) -> Trial:
         raise NetproofError("--config cannot change a kernel that is already built")
     base = options.on or ("stock" if options.tree or options.image else "patched")
     return Trial(base, options.patches, options.config, options.tree, options.image)
-
-
-def _conclude(status: int, verdict: str) -> int:
-    print(f"Verdict: {inert(verdict)}")
-    return status

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from netproof.contract import request
 from netproof.contract.driver import LOG_PREFIX, MODE, Mode
-from netproof.contract.outcome import Ending, read_outcome
+from netproof.contract.outcome import Outcome, read_outcome
 from netproof.contract.request import Request
 from netproof.errors import NetproofError
 from netproof.program.processes import supervised
@@ -21,15 +21,16 @@ LOG_FILE = "driver.log"
 class RunError(NetproofError):
     def __init__(self, run_dir: Path) -> None:
         log_file, outcome = run_dir / LOG_FILE, read_outcome(run_dir)
-        if outcome and outcome["message"]:
-            super().__init__(f"{outcome['message']}\nThe whole log is {log_file}")
-            self.ending: Ending = outcome["ending"]
-        else:
+        if not outcome or not outcome["message"]:
             # That says nothing about the kernel.
-            super().__init__(
-                f"the driver itself failed; {log_file} ends with:\n{tail(log_file.read_text(), 60)}"
-            )
-            self.ending = "no boot"
+            message = f"the driver itself failed:\n{tail(log_file.read_text(), 60)}"
+            outcome = Outcome(ending="no boot", step=None, message=message)
+        super().__init__(f"{outcome['message']}\nThe whole log is {log_file}")
+        self.outcome = outcome
+
+    @property
+    def ran_every_step(self) -> bool:
+        return self.outcome["ending"] in ("assertion", "symptom")
 
 
 @contextmanager

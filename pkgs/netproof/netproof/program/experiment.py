@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -18,8 +19,8 @@ from netproof.program import drivers
 from netproof.program.manifest import Manifest
 from netproof.program.processes import end_all, say
 from netproof.program.selection import Selection
-from netproof.report import stored
-from netproof.results import FORMAT_VERSION, RUN_FILE, Host, Results
+from netproof.report import plain, stored
+from netproof.results import FORMAT_VERSION, RUN_FILE, Failure, Host, Results
 
 # The driver of each scenario, on each side.
 type Drivers = Mapping[str, Mapping[str, Path]]
@@ -46,7 +47,9 @@ class JobError(NetproofError):
 
 
 def new_folder(out_dir: Path | None) -> Path:
-    out_dir = out_dir or Path("results", f"{datetime.now(UTC):%Y%m%d-%H%M%S}")
+    out_dir = out_dir or stored.folder_of_its_own(
+        Path("results", f"{datetime.now(UTC):%Y%m%d-%H%M%S}")
+    )
     stored.require_unused(out_dir)
     return out_dir
 
@@ -66,19 +69,27 @@ class Experiment:
             host=_describe_host(),
             package_drift=manifest["package_drift"],
             compared=compared,
+            command=["netproof", *sys.argv[1:]],
+            failures=[],
             runs=[],
         )
         self._out_dir = out_dir
         self._environment: dict[str, str] = {}
         self._stopping = threading.Event()
+        self._saving = threading.Lock()
+        self._was_cut_short = False
 
     @contextmanager
     def recording(self) -> Iterator[None]:
+        stored.claim(self.results, self._out_dir)
         try:
             yield
-            self.results["complete"] = True
+            self.results["complete"] = not (self._was_cut_short or self.results["failures"])
         finally:
-            print(f"\n{stored.save(self.results, self._out_dir)}Results and logs: {self._out_dir}")
+            # First, so that a full disk does not cost the table too.
+            print(f"\n{plain.render(self.results)}", end="", flush=True)
+            stored.save(self.results, self._out_dir)
+            print(f"Results and logs: {self._out_dir}")
 
     def folder_of(self, job: Job) -> Path:
         return self._out_dir / f"{job.scenario}-{job.side.replace(' ', '-')}" / job.name
@@ -97,6 +108,10 @@ class Experiment:
                     if job.mode != "bench":
                         drivers.show(line)
         except drivers.RunError as error:
+            # A driver that we interrupted has not failed.
+            if not error.ran_every_step and not self._stopping.is_set():
+                failure = Failure(scenario=job.scenario, side=job.side, **error.outcome)
+                self.results["failures"].append(failure)
             raise JobError(job, error) from error
         finally:
             if (folder / RUN_FILE).exists() and not job.request.get("profile"):
@@ -105,6 +120,9 @@ class Experiment:
                 if job.request.get("clock") == "wall":
                     # One trial boot settles it for all.
                     self._environment[ACCELERATOR] = run["accelerator"]
+            # So that even a kill loses no finished run.
+            with self._saving:
+                stored.save_figures(self.results, self._out_dir)
 
     def measure(
         self,
@@ -129,6 +147,7 @@ class Experiment:
         with self._background() as pool:
             pending = pool.map(run, counted)
             if not is_sound():
+                self._was_cut_short = bool(jobs)
                 return
             list(pending)
         for job in timed:

@@ -69,8 +69,8 @@ def render(results: Results) -> str:
     add(head, "style", STYLE)
 
     add(body, "h1", title)
-    ending = "" if results["complete"] else " INCOMPLETE."
-    add(body, "p", f"{plain.summary(metrics)}. Started {results['started']}.{ending}")
+    for line in [*plain.opening(results, metrics), f"Started {results['started']}."]:
+        add(body, "p", line)
     for scenario, runs in plain.scenarios_of(results).items():
         own = [each for each in metrics if each.scenario == scenario]
         _scenario(body, runs, own, plain.sides_of(results, runs))

@@ -1,6 +1,7 @@
 """Results as plain text, for the terminal, a mail and report.txt."""
 
 import math
+import shlex
 import textwrap
 from collections import Counter
 
@@ -114,6 +115,26 @@ def summary(metrics: list[Metric]) -> str:
     )
 
 
+def opening(results: Results, metrics: list[Metric]) -> list[str]:
+    """What a reader must not miss: the verdict, what went wrong and where, and the command."""
+    lines = []
+    if verdict := results.get("verdict"):
+        lines.append(f"Verdict: {verdict['word']}: {verdict['cause']}")
+    for failure in results.get("failures", []):
+        step = f", in {failure['step']}" if failure["step"] else ""
+        lines.append(
+            f"FAILED: {failure['scenario']} on {failure['side']}{step}: {failure['ending']}"
+        )
+        lines += [f"  {line}" for line in failure["message"].splitlines()[:1]]
+    if not results["complete"]:
+        lines.append("INCOMPLETE: the run stopped early.")
+    if metrics:
+        lines.append(summary(metrics))
+    if command := results.get("command"):
+        lines.append(f"Command: {shlex.join(command)}")
+    return lines
+
+
 def notes(results: Results, metrics: list[Metric]) -> list[str]:
     runs, host = results["runs"], results["host"]
     before, after = results["compared"]
@@ -146,19 +167,16 @@ def notes(results: Results, metrics: list[Metric]) -> list[str]:
         for drift in results["package_drift"]
     ]
     sentences += results.get("remarks", [])
-    if not results["complete"]:
-        sentences.append("INCOMPLETE: the run stopped early.")
     return sentences
 
 
 def render(results: Results) -> str:
     metrics = verdicts.judge(results)
-    lines: list[str] = []
+    lines = [*opening(results, metrics), ""]
     for scenario, runs in scenarios_of(results).items():
         own = [each for each in metrics if each.scenario == scenario]
         lines += [scenario, *(f"  {line}" for line in describe_checks(runs))]
         lines += [*_table(own, sides_of(results, runs)), ""]
-    lines += [summary(metrics), ""] if metrics else []
     lines += describe_kernels(results)
     for note in notes(results, metrics):
         lines += textwrap.wrap(note, MAIL_WIDTH)

@@ -102,6 +102,14 @@ def _exp(log: float) -> float:
     return math.exp(max(-100, min(100, log)))
 
 
+def worse_figures(results: Results) -> list[str]:
+    return [
+        metric.name
+        for metric in judge(results)
+        if metric.comparison and metric.comparison.verdict == "worse"
+    ]
+
+
 def judge(results: Results) -> list[Metric]:
     gathered: dict[tuple[str, str, str], dict[str, list[Measurement]]] = {}
     for run in results["runs"]:

@@ -11,12 +11,13 @@ from netproof.program.nix import Nix
 from netproof.program.processes import say
 from netproof.program.selection import Selection
 from netproof.report import verdicts
+from netproof.results import Judgement
 from netproof.trial.kernel import VARIANT, Trial, prepare
 
 WITHOUT, WITH = "without", "with"
 
 
-def find_faults(
+def judge(
     manifest: Manifest,
     trial: Trial,
     selection: Selection,
@@ -24,21 +25,26 @@ def find_faults(
     *,
     rounds: int,
     profile: bool,
-) -> list[str]:
+) -> Judgement:
     nix = prepare(manifest, trial)
     out_dir = new_folder(out_dir)
     drivers = _build(nix, trial, selection)
     experiment = Experiment(manifest, (WITHOUT, WITH), out_dir)
-    try:
-        with experiment.recording():
+    with experiment.recording():
+        try:
             faults = _run(experiment, drivers, selection, rounds, profile=profile)
-    except JobError as error:
-        raise UntestableError(str(error)) from error
-    return faults + [
-        f"{metric.name} is worse"
-        for metric in verdicts.judge(experiment.results)
-        if metric.comparison and metric.comparison.verdict == "worse"
-    ]
+        except (JobError, UntestableError) as error:
+            say(f"error: {error}")
+            verdict = Judgement(word="untestable", cause=str(error).splitlines()[0])
+        else:
+            faults += [f"{name} is worse" for name in verdicts.worse_figures(experiment.results)]
+            verdict = (
+                Judgement(word="bad", cause="; ".join(faults))
+                if faults
+                else Judgement(word="good", cause="no check failed, and nothing was found worse")
+            )
+        experiment.results["verdict"] = verdict
+    return verdict
 
 
 def _build(nix: Nix, trial: Trial, selection: Selection) -> dict[str, dict[str, Path]]:
@@ -77,7 +83,7 @@ def _run(
             experiment.profile(measured, selection)
     except JobError as error:
         job = error.job
-        if job.side == WITHOUT or error.cause.ending == "no boot":
+        if job.side == WITHOUT or error.cause.outcome["ending"] == "no boot":
             raise
         say(f"{error}\nseeing whether that run passes without your change")
         driver = drivers[job.scenario][WITHOUT]
@@ -93,7 +99,7 @@ def _check(
         try:
             experiment.run(Job(scenario, side, drivers[side], request, "checks", "check"))
         except JobError as error:
-            if error.cause.ending not in ("assertion", "symptom"):
+            if not error.cause.ran_every_step:
                 raise
             say(str(error))
         outcomes = [run["checks"] for run in experiment.results["runs"] if run["checks"]][-1]
