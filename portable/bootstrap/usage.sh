@@ -83,8 +83,8 @@ check_arguments() {
   done
 
   check_operands "$command" "$help" "$operands"
-  [[ $command != try || $operands != 0 || $given =~ --(tree|image|config) ]] ||
-    refuse_usage try "try takes patches, --tree or --image, or a --config alone."
+  [[ $command != try || $operands != 0 || $given =~ --(commits|tree|image|config) ]] ||
+    refuse_usage try "try takes patches, --commits, --tree or --image, or a --config alone."
 }
 
 # Usage: check_usage HELP_FOLDER ARGUMENT...

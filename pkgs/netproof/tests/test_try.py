@@ -1,6 +1,8 @@
 """`try`, with real git, on a tiny source tree and a mock platform."""
 
 import base64
+import gzip
+import io
 import json
 import quopri
 import shutil
@@ -31,6 +33,7 @@ DIFF = """\
 """
 SECOND = DIFF[: DIFF.index("@@ -19")].replace("two", "zwei").replace("= 2;", "= two;")
 PATCHED = ORIGINAL.replace("= 2;", "= two;").replace("= 20;", "= twenty;")
+KCONFIG = 'config A\n\tbool "a"\nmenuconfig B\n\tbool\n\tprompt "b"\nconfig GCC_VERSION\n\tint\n'
 GIT_DIFF = f"diff --git a/net/dev.c b/net/dev.c\nindex 1111111..2222222 100644\n{DIFF}"
 
 
@@ -52,7 +55,7 @@ FIRST_MAIL, SECOND_MAIL = mail("[PATCH 1/2] one", BODY), mail("[PATCH 2/2] two",
 @pytest.fixture
 def source(platform):
     write({"source/net/dev.c": ORIGINAL, "source/Makefile": MAKEFILE.replace("18", "12")})
-    write({"series": ""})
+    write({"series": "", "source/Kconfig": KCONFIG})
 
 
 def write(files):
@@ -91,6 +94,8 @@ def built_from(name="net/dev.c"):
         DIFF.replace(" a/", " /home/me/linux.orig/").replace(" b/", " /home/me/linux/"),
         DIFF.replace("-19,3 +19,3", "-12,3 +12,3"),
         FIRST_MAIL,
+        pytest.param(gzip.compress(FIRST_MAIL.encode()), id="gzip"),
+        "".join(f"\x1b[1m{line}\x1b[m\n" for line in GIT_DIFF.splitlines()),
         "\ufeff" + FIRST_MAIL.replace("\n", "\r\n"),
         FIRST_MAIL.partition("\n")[2],
         mail("[PATCH] one", BODY, "quoted-printable"),
@@ -124,6 +129,26 @@ def test_every_form_gives_the_same_source(content):
 def test_a_series_keeps_its_order(files):
     write(files)
     assert run("in") == 0
+    assert built_from() == PATCHED.replace("two", "zwei")
+
+
+def test_standard_input_is_an_operand(monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(FIRST_MAIL.encode())))
+    assert run("-", "-") == 128
+    assert run("-") == 0
+    assert built_from() == PATCHED
+    assert given()["patches"][0]["name"] == "standard input"
+
+
+def test_a_range_of_commits():
+    shutil.copytree("source", "linux")
+    git = ["git", "-C", "linux", "-c", "user.name=a", "-c", "user.email=a@example.invalid"]
+    subprocess.run([*git, "init", "-q"], check=True)
+    for content in (ORIGINAL, PATCHED, PATCHED.replace("two", "zwei")):
+        write({"linux/net/dev.c": content})
+        subprocess.run([*git, "add", "."], check=True)
+        subprocess.run([*git, "commit", "-qm", "step"], check=True)
+    assert run("--repo", "linux", "--commits", "HEAD~2..") == 0
     assert built_from() == PATCHED.replace("two", "zwei")
 
 
@@ -171,6 +196,14 @@ def test_a_tree_of_an_unknown_version_is_skipped():
         (DIFF.replace("dev.c", "gone.c"), 125, "net/gone.c: No such file"),
         (DIFF.replace("\n line = 3;", "\nline = 3;"), 128, "in is damaged"),
         ("Dear all,\n", 128, "in is not a patch"),
+        (DIFF.replace("line = 21", "line\t= 21"), 128, "in differs from the source in whitespace"),
+        (DIFF.replace("line = ", "line\xa0= "), 128, "in whitespace"),
+        (DIFF[: DIFF.index("@@")] + "@@ -5,0 +6 @@\n+new\n", 128, "without context"),
+        (DIFF[: DIFF.index("@@")] + "@@ -2 +2 @@\n-line = 2;\n+new\n", 128, "without context"),
+        pytest.param(gzip.compress(DIFF.encode())[:-9], 128, "damaged gzip", id="cut"),
+        pytest.param(gzip.compress(bytes(17 << 20), 1), 128, "over 16 MiB", id="large-gzip"),
+        (GIT_DIFF.replace("\n", "  \n"), 128, "spaces at the ends of its lines"),
+        (DIFF.replace("two", "two\0"), 128, "holds a NUL byte"),
         (COVER, 128, "in is not a patch"),
         (b"", 128, "in is not a patch"),
         (b"\x7fELF\0\xff", 128, "in is not a patch"),
@@ -233,6 +266,21 @@ def test_a_fragment_is_tidied_or_refused_by_line(capsys):
     assert Path(*given()["fragments"]).read_text() == "CONFIG_A=y\n# CONFIG_B is not set\n"
     assert run("--config", "bad") == 128
     assert "bad:2: expected CONFIG_NAME=value" in capsys.readouterr().err
+
+
+def test_a_symbol_must_be_in_the_source_or_in_a_patch(capsys):
+    kconfig = "--- /dev/null\n+++ b/net/Kconfig\n@@ -0,0 +1,2 @@\n+config NEW\n+\tbool\n"
+    write({"in": kconfig, "fragment": "CONFIG_NEW=n\n"})
+    assert run("--config", "fragment") == 125
+    assert "fragment:1: this kernel has no CONFIG_NEW" in capsys.readouterr().err
+    assert run("in", "--config", "fragment") == 0
+
+
+def test_a_whole_config_gives_only_its_choices():
+    header = "#\n# Automatically generated file; DO NOT EDIT.\n"
+    write({"whole": f"{header}CONFIG_GCC_VERSION=90400\nCONFIG_GONE=y\nCONFIG_B=y\n"})
+    assert run("--config", "whole") == 0
+    assert Path(*given()["fragments"]).read_text() == "CONFIG_B=y\n"
 
 
 @pytest.mark.parametrize("line", ["#CONFIG_B is not set", "#\xa0CONFIG_B\xa0is  not\tset"])

@@ -10,7 +10,7 @@ from netproof.program.processes import say
 from netproof.program.source import read_version
 from netproof.results import Judgement
 from netproof.text import inert
-from netproof.trial.files import MOST_MEBIBYTES
+from netproof.trial.files import MOST_MEBIBYTES, STANDARD_INPUT
 from netproof.trial.judging import judge
 from netproof.trial.kernel import Trial
 
@@ -36,8 +36,10 @@ def add_flags(command: ArgumentParser) -> None:
         type=Path,
         metavar="PATCH",
         help=f"a diff, mail or mbox of up to {MOST_MEBIBYTES} MiB, a folder of those,"
-        " or a quilt series",
+        " a quilt series, or - for standard input",
     )
+    add("--commits", metavar="RANGE", help="judge these commits, such as main..topic, or just one")
+    add("--repo", type=Path, metavar="PATH", help="the repository of --commits (default: .)")
     add("--tree", type=Path, metavar="PATH", help="judge this kernel tree as it is")
     add("--image", type=Path, metavar="PATH", help="judge this bzImage")
     add(
@@ -94,10 +96,23 @@ def run(options: Namespace) -> int:
 
 
 def _trial_of(options: Namespace) -> Trial:
-    given = [each for each in (options.patches, options.tree, options.image) if each]
+    kinds = (options.patches, options.commits, options.tree, options.image)
+    given = [each for each in kinds if each]
     if len(given) > 1 or not (given or options.config):
-        raise NetproofError("try takes patches, --tree or --image, or a --config alone")
+        raise NetproofError("try takes patches, --commits, --tree or --image, or a --config alone")
+    if options.repo and not options.commits:
+        raise NetproofError("--repo only says where to find --commits")
+    if (options.patches + options.config).count(STANDARD_INPUT) > 1:
+        raise NetproofError("- is given twice, but standard input can be read only once")
     if options.image and options.config:
         raise NetproofError("--config cannot change a kernel that is already built")
     base = options.on or ("stock" if options.tree or options.image else "patched")
-    return Trial(base, options.patches, options.config, options.tree, options.image)
+    return Trial(
+        base=base,
+        patches=options.patches,
+        fragments=options.config,
+        tree=options.tree,
+        image=options.image,
+        commits=options.commits,
+        repository=options.repo or Path(),
+    )

@@ -1,15 +1,22 @@
 """Reads a user's text files, and never writes them."""
 
 import codecs
-import re
+import gzip
+import io
+import sys
+import zlib
 from pathlib import Path
 
 from netproof.errors import NetproofError
 
 MOST_MEBIBYTES = 16
-_SETTING = re.compile(r'CONFIG_\w+=(?:[\w-]+|"[^"]*")')
-# With any other spacing, Kconfig would pass over this as a comment.
-_UNSET = re.compile(r"#\s*(CONFIG_\w+)\s+is\s+not\s+set")
+STANDARD_INPUT = Path("-")
+_MOST_BYTES = MOST_MEBIBYTES << 20
+_GZIP_MAGIC = b"\x1f\x8b"
+
+
+def name_of(path: Path) -> str:
+    return "standard input" if path == STANDARD_INPUT else str(path)
 
 
 def with_line_feeds(content: bytes) -> bytes:
@@ -19,27 +26,27 @@ def with_line_feeds(content: bytes) -> bytes:
 
 
 def read(path: Path) -> bytes:
+    name = name_of(path)
     try:
-        with path.open("rb") as file:
-            content = file.read((MOST_MEBIBYTES << 20) + 1)
-        if len(content) > MOST_MEBIBYTES << 20:
-            raise NetproofError(f"{path} is over {MOST_MEBIBYTES} MiB, the most that a file may be")
-        if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            content = content.decode("utf-16", errors="replace").encode()
+        content = _first_bytes(path)
+        if content.startswith(_GZIP_MAGIC) and len(content) <= _MOST_BYTES:
+            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(_MOST_BYTES + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise NetproofError(f"{name} is a damaged gzip file: {error}") from error
     except OSError as error:
-        raise NetproofError(f"cannot read {path}: {error.strerror}") from error
+        raise NetproofError(f"cannot read {name}: {error.strerror}") from error
+    if len(content) > _MOST_BYTES:
+        raise NetproofError(f"{name} is over {MOST_MEBIBYTES} MiB, the most that a file may be")
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        content = content.decode("utf-16", errors="replace").encode()
     return with_line_feeds(content.removeprefix(codecs.BOM_UTF8))
 
 
-def read_fragment(path: Path) -> bytes:
-    settings = []
-    for number, line in enumerate(read(path).decode(errors="replace").splitlines(), 1):
-        if _SETTING.fullmatch(line := line.strip()):
-            settings.append(f"{line}\n")
-        elif unset := _UNSET.fullmatch(line):
-            settings.append(f"# {unset[1]} is not set\n")
-        elif line and not line.startswith("#"):
-            raise NetproofError(f"{path}:{number}: expected CONFIG_NAME=value, found: {line[:80]}")
-    if not settings:
-        raise NetproofError(f"{path} sets no CONFIG_ symbol")
-    return "".join(settings).encode()
+def _first_bytes(path: Path) -> bytes:
+    """One more than a file may have."""
+    if path != STANDARD_INPUT:
+        with path.open("rb") as file:
+            return file.read(_MOST_BYTES + 1)
+    if sys.stdin is None or sys.stdin.isatty():
+        raise NetproofError("- stands for standard input, but nothing is piped into it")
+    return sys.stdin.buffer.read(_MOST_BYTES + 1)

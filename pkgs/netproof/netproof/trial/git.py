@@ -55,5 +55,10 @@ class Git:
         return diff + (b"-- \n" + unnamed if unnamed else b"")
 
 
+def in_repository(path: Path) -> list[str]:
+    """The options by which git reads a user's repository, whoever owns it."""
+    return ["-C", str(path.resolve()), "-c", "safe.directory=*", "-c", "core.fsmonitor="]
+
+
 def complaint(finished: subprocess.CompletedProcess[bytes]) -> str:
     return finished.stderr.decode(errors="replace").strip()

@@ -12,9 +12,9 @@ from netproof.program.manifest import Manifest
 from netproof.program.nix import Nix
 from netproof.program.processes import say
 from netproof.program.source import read_version
-from netproof.trial import files, patches, tree
+from netproof.trial import commits, fragments, kconfig, patches, tree
+from netproof.trial.diffs import Patch
 from netproof.trial.git import Git
-from netproof.trial.patches import Patch
 from netproof.trial.workbench import Workbench, copy_file
 
 VARIABLE = "NETPROOF_TRIAL"
@@ -29,6 +29,9 @@ class Trial:
     fragments: list[Path]
     tree: Path | None
     image: Path | None
+    # A range or one commit, and where to find it.
+    commits: str | None
+    repository: Path
 
 
 def prepare(manifest: Manifest, trial: Trial) -> Nix:
@@ -36,8 +39,12 @@ def prepare(manifest: Manifest, trial: Trial) -> Nix:
     with tempfile.TemporaryDirectory(prefix="netproof-") as folder:
         scratch = Path(folder)
         git = Git(manifest["git"], scratch / "work")
-        found = [patch for path in trial.patches for patch in patches.find(git, path)]
-        fragments = [files.read_fragment(path) for path in trial.fragments]
+        found = (
+            commits.in_range(git, trial.repository, trial.commits)
+            if trial.commits
+            else patches.find(git, trial.patches)
+        )
+        configs = [fragments.read(path) for path in trial.fragments]
         kernel = _gather_kernel(manifest, trial.image, scratch / "kernel") if trial.image else None
 
         nix = Nix(manifest)
@@ -47,6 +54,7 @@ def prepare(manifest: Manifest, trial: Trial) -> Nix:
             return nix.store(scratch / name)
 
         changes = _changes(nix, git, trial, found)
+        amendments = _amendments(nix, trial, configs, changes)
         has_new_makefile = (git.folder / "Makefile").exists()
         nix.give(
             VARIABLE,
@@ -59,7 +67,7 @@ def prepare(manifest: Manifest, trial: Trial) -> Nix:
                     {"name": patch.name, "path": store(f"trial-{number}.patch", patch.diff)}
                     for number, patch in enumerate(changes, 1)
                 ],
-                "fragments": [store("trial.config", fragment) for fragment in fragments],
+                "fragments": [store("trial.config", amendment) for amendment in amendments],
                 "image": kernel and nix.store(kernel),
                 "has_modules": not kernel or any((kernel / "lib/modules").iterdir()),
             },
@@ -80,6 +88,17 @@ def _changes(nix: Nix, git: Git, trial: Trial, found: list[Patch]) -> list[Patch
     changes = [Patch(_as_utf8(patch.name), workbench.apply(patch)) for patch in found]
     say(f"applied to the {trial.base} kernel: {', '.join(patch.name for patch in changes)}")
     return changes
+
+
+def _amendments(
+    nix: Nix, trial: Trial, configs: list[fragments.Fragment], changes: list[Patch]
+) -> list[bytes]:
+    if not configs:
+        return []
+    ours = nix.series() if trial.base == "patched" and not trial.tree else []
+    added = [path.read_bytes() for path in ours] + [patch.diff for patch in changes]
+    symbols = kconfig.symbols_of(nix.source(), added)
+    return [fragments.fitted(config, symbols) for config in configs]
 
 
 def _as_utf8(name: str) -> str:

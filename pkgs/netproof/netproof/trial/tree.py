@@ -7,7 +7,7 @@ from pathlib import Path
 
 from netproof.errors import NetproofError
 from netproof.program.source import require_clean
-from netproof.trial.git import Git
+from netproof.trial.git import Git, in_repository
 from netproof.trial.workbench import copy_file
 
 # No x86 build reads these. A bisection leaves our own results in the tree.
@@ -32,7 +32,7 @@ def _files_of(git: Git, tree: Path) -> set[str]:
         require_clean(tree)
         return _walk(tree)
     listed = git.require(
-        *("-C", str(tree), "-c", "safe.directory=*", "-c", "core.fsmonitor="),
+        *in_repository(tree),
         *("ls-files", "-z", "--cached", "--others", "--exclude-standard"),
     )
     return set(os.fsdecode(listed).split("\0")[:-1])

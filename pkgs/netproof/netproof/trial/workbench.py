@@ -6,8 +6,8 @@ import shutil
 from pathlib import Path, PurePosixPath
 
 from netproof.errors import NetproofError, UntestableError
+from netproof.trial.diffs import Patch, lacks_context
 from netproof.trial.git import Git, complaint
-from netproof.trial.patches import Patch
 
 # `diff -u` can be run from anywhere.
 LEVELS = range(10)
@@ -30,7 +30,16 @@ class Workbench:
             raise NetproofError(
                 f"{patch.name} changes more than text files: {found[0].decode(errors='replace')}"
             )
+        # git would take the file for a binary one, and leave the change out of its diff.
+        if b"\0" in patch.diff:
+            raise NetproofError(f"{patch.name} is damaged: it holds a NUL byte")
         level, paths = self._paths_of(patch)
+        # git would put such a hunk at the end of the file.
+        if lacks_context(patch.diff):
+            raise NetproofError(
+                f"{patch.name} has a hunk without context, so its place is unsure;"
+                " make the diff again without -U0"
+            )
         for path in paths:
             self._copy(patch, path)
         self._git.mark()
@@ -42,6 +51,12 @@ class Workbench:
             raise NetproofError(f"{patch.name} changes nothing")
         if self._git.run(*options, "--reverse", "--check", given=patch.diff).returncode == 0:
             raise UntestableError(f"{patch.name} is already applied")
+        spaced = patch.diff.replace("\N{NO-BREAK SPACE}".encode(), b" ")
+        if self._git.run(*options, "--ignore-whitespace", "--check", given=spaced).returncode == 0:
+            raise NetproofError(
+                f"{patch.name} differs from the source in whitespace, as when a mail program or"
+                f" a paste turns tabs into spaces:\n{_failures(patch, complaint(applied))}"
+            )
         raise UntestableError(
             f"{patch.name} does not apply:\n{_failures(patch, complaint(applied))}"
         )
@@ -85,6 +100,11 @@ class Workbench:
     def _copy(self, patch: Patch, path: str) -> None:
         if not self._is_inside(path):
             raise NetproofError(f"{patch.name} reaches outside the kernel tree: {path}")
+        if path.endswith(" "):
+            raise NetproofError(
+                f"{patch.name} has spaces at the ends of its lines, as a copy from a terminal has;"
+                " save the patch to a file instead"
+            )
         if not re.fullmatch(r"[\w.,+@=/-]+", path, re.ASCII):
             raise NetproofError(f"{patch.name} names a file that Kbuild cannot take: {path!r}")
         if path not in self._copied and (self._source / path).is_file():
