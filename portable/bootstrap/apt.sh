@@ -12,6 +12,26 @@ require_apt() {
     "Use Debian 12 or later (a container or VM will do), or the NixOS platform: nix run ."
 }
 
+apt_aliases=
+
+# Usage: name_for_apt VARIABLE PATH
+# apt's configuration cannot hold a quote, nor its sources a space, so such a path gets an alias.
+name_for_apt() {
+  local alias=$2
+  if [[ $2 != /* || $2 == *[^a-zA-Z0-9/._-]* ]]; then
+    # Not in TMPDIR, whose name may be no better.
+    [[ -n $apt_aliases ]] || apt_aliases=$(mktemp -d /tmp/netproof-apt.XXXXXX)
+    # The end of the name stays: apt tells a keyring's format by it.
+    alias=$(mktemp -d "$apt_aliases/XXXXXX")/alias${2##*[^a-z.]}
+    ln -s "$(realpath -m -- "$2")" "$alias"
+  fi
+  printf -v "$1" %s "$alias"
+}
+
+remove_apt_aliases() {
+  [[ -z $apt_aliases ]] || rm -rf "$apt_aliases"
+}
+
 # Prints the address of the machine's archive with the given Release label.
 configured_archive() {
   # shellcheck disable=SC2016 # apt expands these
@@ -42,8 +62,11 @@ private_apt() {
 # Fetches the signed indexes. Fails if they are unreachable; stops the run if
 # they are reachable and wrong.
 open_archive() {
-  local directory=$1 options="arch=amd64 signed-by=$NETPROOF_KEYRING target=Packages"
-  mkdir -p "$directory"/{lists/partial,archives/partial,none}
+  local directory keyring options
+  mkdir -p "$1"/{lists/partial,archives/partial,none}
+  name_for_apt directory "$1"
+  name_for_apt keyring "$NETPROOF_KEYRING"
+  options="arch=amd64 signed-by=$keyring target=Packages"
   : >"$directory/status"
   : >"$directory/preferences"
   : >"$directory/errors"
@@ -97,15 +120,17 @@ stop_on_tampering() {
 }
 
 open_mirror() {
-  local directory=$1 main=${NETPROOF_MIRROR:-} security=${NETPROOF_SECURITY_MIRROR:-}
+  local directory=$1 host main=${NETPROOF_MIRROR:-} security=${NETPROOF_SECURITY_MIRROR:-}
   require_apt
   if [[ -z $main ]]; then
     main=$(configured_archive Debian)
     security=$(configured_archive Debian-Security)
   fi
   if [[ -z $main ]]; then
-    main=$(configured_archive_without_lists "$directory.host" Debian)
-    security=$(configured_archive_without_lists "$directory.host" Debian-Security)
+    mkdir -p "$directory.host"
+    name_for_apt host "$directory.host"
+    main=$(configured_archive_without_lists "$host" Debian)
+    security=$(configured_archive_without_lists "$host" Debian-Security)
   fi
   [[ -n $main ]] || die "apt is not configured with a Debian mirror that answers." \
     "Fix the machine's apt sources, or set NETPROOF_MIRROR and NETPROOF_SECURITY_MIRROR."

@@ -1,28 +1,8 @@
 # shellcheck shell=bash
-# Brings a lock's packages into the Nix store. STATE/store links each hash to
-# its store path, so a run resumes where the last one stopped.
+# Downloads the packages of a lock that the Nix store lacks.
 
 # Packages per apt call: an interruption loses at most this many downloads.
 readonly BATCH=40
-
-# Usage: missing_packages STATE LOCK
-missing_packages() {
-  local name version hash
-  locked_packages "$2" | while read -r name version hash _; do
-    [[ -e $1/store/$hash ]] || echo "$name $version $hash"
-  done
-}
-
-# Usage: store_package STATE DEB NAME SHA256
-store_package() {
-  local state=$1 deb=$2 name=$3 hash=$4 path
-  # apt has checked each whole file against this hash, so this one was cut short.
-  [[ $(sha256sum <"$deb") == "$hash  -" ]] || return 0
-  mv "$deb" "$state/$name.deb"
-  path=$(nix-store --add-fixed sha256 "$state/$name.deb")
-  ln -sfn "$path" "$state/store/$hash"
-  rm "$state/$name.deb"
-}
 
 # Usage: fetch_missing STATE APT_DIRECTORY LOCK
 # Stores each missing package that the archive has, and passes over the rest.
@@ -56,22 +36,6 @@ fetch_missing() {
       done
     done
   done
-}
-
-# Usage: store_builder STATE LOCK
-store_builder() {
-  local state=$1 hash actual path
-  hash=$(sed -n 's/^builder //p' "$2")
-  [[ ! -e $state/store/$hash ]] || return 0
-  unpack_builder "$state/store/$(locked_packages "$2" | awk '$4=="builder"{print $3}')" "$state/busybox"
-  actual=$(nix-hash --type sha256 "$state/busybox")
-  [[ $actual == "$hash" ]] || die "hash mismatch for the unpacked busybox." "locked:   $hash" "unpacked: $actual"
-  path=$(nix-store --add-fixed --recursive sha256 "$state/busybox")
-  ln -sfn "$path" "$state/store/$hash"
-}
-
-is_complete() {
-  [[ -f $2 && -z $(missing_packages "$1" "$2") ]]
 }
 
 list_missing() {
@@ -139,6 +103,7 @@ fetch_packages() {
       # Said now as well, because the run may stop before it gets to the warning.
       sed 's/^/netproof: /' "$reason" >&2
       write_stand_in_lock "$state" "$list" "$lock" "$stand_in"
+      link_stored_packages "$state" "$stand_in"
       fetch_missing "$state" "$state/mirror" "$stand_in"
       is_complete "$state" "$stand_in" || die "the mirror lists these packages but did not deliver them:" \
         "$(list_missing "$state" "$stand_in")" "Run again to resume."
@@ -149,4 +114,5 @@ fetch_packages() {
 
   [[ $lock_in_use == "$lock" ]] || warn_of_drift "$lock_in_use" "$reason"
   store_builder "$state" "$lock_in_use"
+  register_roots "$state" "$lock_in_use"
 }

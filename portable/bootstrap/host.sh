@@ -43,14 +43,34 @@ install_nix() {
 
 require_nix() {
   command -v nix >/dev/null || install_nix
-  local version
-  version=$(nix-store --version 2>/dev/null | awk '{print $NF}')
+  local answer version
+  # Not nix-store --version, which opens the store first.
+  answer=$(nix --version) || die "Nix does not start; its reason is above." "Install Nix $OLDEST_NIX or later."
+  version=${answer##* }
   printf '%s\n' "$OLDEST_NIX" "$version" | sort -CV || die "Nix $version is too old." "Install Nix $OLDEST_NIX or later."
-  # nix-bin creates no store; without a daemon it belongs to whoever uses it.
-  [[ -e /nix ]] || as_root install -d -o "$(id -u)" -g "$(id -g)" /nix
-
-  owns_nix_store || [[ -w /nix/var/nix/daemon-socket/socket ]] ||
-    die "the Nix store belongs to another user, and no Nix daemon accepts this one." \
-      "Run as the owner of /nix, or install nix-setup-systemd and join the nix-users group."
   use_nix_settings
+}
+
+# Usage: refuse_store REASON
+refuse_store() {
+  die "user $(id -un 2>/dev/null) cannot write to the Nix store in /nix, and no Nix daemon does it for them." "$1" \
+    "Run as the owner of /nix. Or, as root, install nix-setup-systemd, start nix-daemon and add this user to the group nix-users."
+}
+
+require_store() {
+  local answer
+  # nix-bin creates no store; without a daemon it belongs to whoever uses it.
+  [[ -e /nix ]] || as_root install -d -o "$(id -u)" -g "$(id -g)" /nix ||
+    die "/nix does not exist and could not be created." "Run as root: install -d -o $(id -u) -g $(id -g) /nix"
+  owns_nix_store || [[ -w /nix/var/nix/daemon-socket/socket ]] ||
+    refuse_store "/nix/store belongs to $(stat -c %U /nix/store), and is read-only for this user."
+  # Only Nix can tell whether its database opens or its daemon answers, and it connects only to ask something.
+  answer=$(nix-store --check-validity --print-invalid "/nix/store/$(printf %032d 0)-probe" 2>&1) ||
+    refuse_store "Nix says: $answer"
+}
+
+# Usage: require_cache DIRECTORY
+require_cache() {
+  { mkdir -p "$1" && [[ -w $1 ]]; } ||
+    die "the cache folder $1 cannot be written." "Make it writable, or point XDG_CACHE_HOME at a folder that is."
 }

@@ -77,6 +77,7 @@ write_lock() {
   local state=$1 output=$3 builder
   resolve_trees "$state/mirror" "$2" >"$state/resolved.lock" || return 1
   grep ' builder$' "$state/resolved.lock" >"$state/builder.lock"
+  link_stored_packages "$state" "$state/builder.lock"
   fetch_missing "$state" "$state/mirror" "$state/builder.lock"
   builder=$state/store/$(awk '{print $4}' "$state/builder.lock")
   [[ -e $builder ]] || die "the mirror lists busybox-static but does not serve it." "$(tail -n 5 "$state/mirror/log")"

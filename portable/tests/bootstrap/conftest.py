@@ -5,6 +5,7 @@ import hashlib
 import http.server
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import threading
@@ -17,13 +18,12 @@ PACKAGE_LIST = "builder busybox-static\nsource kernel\ntoolchain compiler\n"
 DEPENDENCIES = {"compiler": "library"}
 
 MOCKS = {
-    "nix": "exit 1",
-    "nix-hash": 'sha256sum <"${@: -1}/bin/busybox" | cut -c1-64',
-    "nix-store": """
-        [[ $1 != --version ]] || { echo 'nix-store (Nix) 2.8.0'; exit; }
-        path=$(mktemp -d "$HOME/store.XXXXXX")/content
-        cp -r "${@: -1}" "$path" && echo "$path"
+    "nix": """
+        [[ $1 != --version ]] || { echo 'nix (Nix) 2.8.0'; exit; }
+        exit 1
     """,
+    "nix-hash": 'sha256sum <"${@: -1}/bin/busybox" | cut -c1-64',
+    "nix-store": f"source {shlex.quote(str(Path(__file__).with_name('mock-nix-store.sh')))}",
     "unshare": "exit 0",
     "df": "printf 'header\\ndisk 0 0 99999999\\n'",
 }
@@ -51,6 +51,7 @@ class Machine:
         self.portable = root / "checkout/portable"
         self.lock = self.portable / "debian.lock"
         self.state = root / ".cache/netproof"
+        self.store = root / "nix/store"
         for folder in ("bootstrap", "help"):
             shutil.copytree(PORTABLE / folder, self.portable / folder)
         shutil.copy(PORTABLE / "run", self.portable)
@@ -74,6 +75,7 @@ class Machine:
         self.environment = {
             "PATH": f"{root}/bin:{os.environ['PATH']}",
             "HOME": str(root),
+            "MOCK_NIX": str(root / "nix"),
             "APT_CONFIG": str(root / "apt.conf"),
             "NETPROOF_KEYRING": str(keys / "keyring.gpg"),
             "NETPROOF_SNAPSHOT": f"{address}/snapshot",
@@ -138,6 +140,7 @@ class Machine:
         return subprocess.run(
             ["/bin/bash", self.portable / "run", *arguments],
             env=self.environment,
+            cwd=self.root,
             capture_output=True,
             text=True,
             check=False,
@@ -145,9 +148,25 @@ class Machine:
 
     def stored(self):
         """The packages in the store, as "name version"."""
-        links = [link for link in (self.state / "store").glob("*") if link.is_file()]
         show = ["dpkg-deb", "--showformat=${Package} ${Version}", "--show"]
-        return sorted(output_of(*show, link, text=True) for link in links)
+        return sorted(output_of(*show, deb, text=True) for deb in self.store.glob("*.deb"))
+
+    def rooted(self):
+        """The store paths that a garbage collection would keep."""
+        return {root.resolve() for root in self.root.glob("nix/roots/*") if root.exists()}
+
+    def downloads(self):
+        return sorted({Path(path).name for path in self.requests if path.endswith(".deb")})
+
+    def succeeds(self, *arguments):
+        result = self.run(*arguments)
+        assert result.returncode == 0, result.stderr
+        return result.stderr
+
+    def fails(self, *arguments):
+        result = self.run(*arguments)
+        assert result.returncode == 1, result.stderr
+        return result.stderr
 
 
 @pytest.fixture
@@ -187,5 +206,6 @@ def machine(tmp_path, keys):
         locking = machine.run("lock")
         assert locking.returncode == 0, locking.stderr
         shutil.rmtree(machine.state)
+        shutil.rmtree(machine.store)
         yield machine
         server.shutdown()

@@ -9,26 +9,10 @@ import pytest
 LOCKED = ["busybox-static 1", "compiler 1", "kernel 1", "library 1"]
 
 
-def succeeds(machine, *arguments):
-    result = machine.run(*arguments)
-    assert result.returncode == 0, result.stderr
-    return result.stderr
-
-
-def fails(machine, *arguments):
-    result = machine.run(*arguments)
-    assert result.returncode == 1, result.stderr
-    return result.stderr
-
-
 def publish_snapshot(machine, **options):
     stamp = re.search(r"^snapshot (\S+)", machine.lock.read_text(), re.MULTILINE)[1]
     machine.publish(f"snapshot/archive/debian/{stamp}", **options)
     machine.publish(f"snapshot/archive/debian-security/{stamp}", suite="trixie-security", **options)
-
-
-def downloads(machine):
-    return sorted({Path(path).name for path in machine.requests if path.endswith(".deb")})
 
 
 def test_the_lock_has_dependencies_and_no_address(machine):
@@ -39,45 +23,44 @@ def test_the_lock_has_dependencies_and_no_address(machine):
 
 def test_fetching_leaves_the_machines_apt_alone(machine):
     before = sorted((machine.root / "apt").rglob("*"))
-    assert "WARNING" not in succeeds(machine, "fetch")
+    assert "WARNING" not in machine.succeeds("fetch")
     assert machine.stored() == LOCKED
     assert sorted((machine.root / "apt").rglob("*")) == before
 
 
 def test_a_warm_run_uses_no_network(machine):
-    succeeds(machine, "fetch")
-    succeeds(machine, "fetch", "--locked")
+    machine.succeeds("fetch")
+    machine.succeeds("fetch", "--locked")
     assert machine.requests == []
 
 
 def test_a_run_resumes_with_what_is_missing(machine):
     deb = machine.root / "www/mirror/kernel_1.deb"
     deb.rename(deb.with_suffix(".away"))
-    assert "Run again to resume" in fails(machine, "fetch")
+    assert "Run again to resume" in machine.fails("fetch")
     deb.with_suffix(".away").rename(deb)
-    assert "WARNING" not in succeeds(machine, "fetch")
-    assert downloads(machine) == ["kernel_1.deb"]
+    assert "WARNING" not in machine.succeeds("fetch")
+    assert machine.downloads() == ["kernel_1.deb"]
     assert machine.stored() == LOCKED
 
 
-def test_a_collected_store_is_filled_again(machine):
-    succeeds(machine, "fetch")
-    for path in machine.root.glob("store.*"):
-        shutil.rmtree(path)
-    succeeds(machine, "fetch")
+def test_an_emptied_store_is_filled_again(machine):
+    machine.succeeds("fetch")
+    shutil.rmtree(machine.store)
+    machine.succeeds("fetch")
     assert machine.stored() == LOCKED
 
 
 def test_a_locked_version_is_preferred_to_a_newer_one(machine):
     machine.publish("mirror", {"library": "1 2"})
-    succeeds(machine, "fetch", "--locked")
+    machine.succeeds("fetch", "--locked")
     assert machine.stored() == LOCKED
 
 
 def test_a_dropped_version_comes_from_the_snapshot(machine):
     machine.publish("mirror", {"library": "2"})
     publish_snapshot(machine)
-    assert "WARNING" not in succeeds(machine, "fetch", "--locked")
+    assert "WARNING" not in machine.succeeds("fetch", "--locked")
     assert machine.stored() == LOCKED
 
 
@@ -86,7 +69,7 @@ def test_without_a_snapshot_only_the_dropped_version_drifts_and_loudly(machine, 
     machine.publish("mirror", {dropped: "2", "kernel": "1 2"})
     lock = machine.lock.read_text()
     for _ in ("cold", "warm"):
-        assert f"WARNING:   {dropped}: locked 1, using 2" in succeeds(machine, "fetch")
+        assert f"WARNING:   {dropped}: locked 1, using 2" in machine.succeeds("fetch")
     assert machine.stored() == [each.replace(f"{dropped} 1", f"{dropped} 2") for each in LOCKED]
     (stand_in,) = machine.state.glob("stand-in-*.lock")
     assert re.findall(r"^drift .*", stand_in.read_text(), re.MULTILINE) == [f"drift {dropped} 1 2"]
@@ -95,8 +78,8 @@ def test_without_a_snapshot_only_the_dropped_version_drifts_and_loudly(machine, 
 
 def test_locked_refuses_drift_even_after_a_run_that_accepted_it(machine):
     machine.publish("mirror", {"library": "2"})
-    succeeds(machine, "fetch")
-    message = fails(machine, "--locked", "fetch")
+    machine.succeeds("fetch")
+    message = machine.fails("--locked", "fetch")
     assert "library 1" in message
     assert "portable/run lock" in message
 
@@ -104,36 +87,36 @@ def test_locked_refuses_drift_even_after_a_run_that_accepted_it(machine):
 def test_other_content_under_a_locked_version_stops_the_run(machine):
     machine.publish("mirror", content="rebuilt")
     publish_snapshot(machine)
-    assert "hash mismatch" in fails(machine, "fetch")
+    assert "hash mismatch" in machine.fails("fetch")
     assert machine.stored() == []
 
 
 def test_other_content_in_the_snapshot_stops_the_run(machine):
     machine.publish("mirror", {"library": "2"})
     publish_snapshot(machine, content="rebuilt")
-    assert "hash mismatch for library" in fails(machine, "fetch")
+    assert "hash mismatch for library" in machine.fails("fetch")
 
 
 def test_a_corrupt_download_stops_the_run(machine):
     deb = machine.root / "www/mirror/library_1.deb"
     deb.write_bytes(deb.read_bytes()[:-4] + b"oops")
     publish_snapshot(machine)
-    assert "mismatch" in fails(machine, "fetch")
+    assert "mismatch" in machine.fails("fetch")
     assert "library 1" not in machine.stored()
 
 
 def test_an_unknown_signature_stops_the_run(machine):
     machine.environment["NETPROOF_MIRROR"] = machine.environment["NETPROOF_SNAPSHOT"]
     machine.publish("snapshot", key="stranger")
-    assert "signature mismatch" in fails(machine, "fetch")
-    assert downloads(machine) == []
+    assert "signature mismatch" in machine.fails("fetch")
+    assert machine.downloads() == []
 
 
 def explanations(machine):
     """The --locked error, then the warning of a cold and of a warm run."""
-    yield fails(machine, "fetch", "--locked").partition("error: --locked")[2]
-    yield succeeds(machine, "fetch").partition("NOT THE LOCKED PACKAGES")[2]
-    yield succeeds(machine, "fetch").partition("NOT THE LOCKED PACKAGES")[2]
+    yield machine.fails("fetch", "--locked").partition("error: --locked")[2]
+    yield machine.succeeds("fetch").partition("NOT THE LOCKED PACKAGES")[2]
+    yield machine.succeeds("fetch").partition("NOT THE LOCKED PACKAGES")[2]
     assert machine.requests == []
 
 
@@ -166,7 +149,7 @@ def test_a_snapshot_that_gives_no_index_is_explained(machine, status, page, reas
 def test_a_snapshot_that_lacks_a_version_is_explained(machine):
     machine.publish("mirror", {"library": "2"})
     machine.refuse("^/snapshot", 403)
-    fails(machine, "fetch", "--locked")
+    machine.fails("fetch", "--locked")
     machine.refusals.clear()
     publish_snapshot(machine, versions={"library": "2"})
     for message in explanations(machine):
@@ -192,7 +175,7 @@ def test_a_failed_download_is_told_from_a_version_that_is_lacking(machine):
 def test_a_failed_snapshot_is_explained_when_nothing_can_stand_in(machine):
     machine.publish("mirror", {"kernel": ""})
     machine.refuse("^/snapshot", 503)
-    message = fails(machine, "fetch")
+    message = machine.fails("fetch")
     assert "cannot resolve" in message
     assert "Service Unavailable" in message
 
@@ -206,26 +189,26 @@ def test_a_rate_limit_is_waited_out(machine, file):
     security = f"snapshot/archive/debian-security/{stamp}"
     machine.publish(security, {"library": ""}, suite="trixie-security")
     machine.refuse(f"^/snapshot.*{file}", 429, times=6)
-    succeeds(machine, "fetch", "--locked")
+    machine.succeeds("fetch", "--locked")
     assert machine.stored() == LOCKED
 
 
 def test_locked_ends_drift_once_the_snapshot_is_back(machine):
     machine.publish("mirror", {"library": "2"})
-    assert "portable/run fetch --locked" in succeeds(machine, "fetch")
+    assert "portable/run fetch --locked" in machine.succeeds("fetch")
     publish_snapshot(machine)
-    succeeds(machine, "fetch", "--locked")
-    assert "WARNING" not in succeeds(machine, "fetch")
+    machine.succeeds("fetch", "--locked")
+    assert "WARNING" not in machine.succeeds("fetch")
 
 
 def test_only_the_snapshot_may_have_expired(machine):
     snapshot = machine.environment["NETPROOF_SNAPSHOT"]
     machine.environment["NETPROOF_MIRROR"] = snapshot.replace("snapshot", "mirror")
     machine.publish("mirror", {"library": "2"}, expired=True)
-    assert "is expired" in fails(machine, "fetch")
+    assert "is expired" in machine.fails("fetch")
     machine.publish("mirror", {"library": "2"})
     publish_snapshot(machine, expired=True)
-    succeeds(machine, "fetch", "--locked")
+    machine.succeeds("fetch", "--locked")
 
 
 @pytest.mark.parametrize("signed", [True, False])
@@ -236,7 +219,7 @@ def test_a_snapshot_without_the_archives_signature_stops_the_run(machine, signed
         for path in list(machine.root.glob("www/snapshot/**/InRelease")):
             path.with_name("Release").write_text(path.read_text().split("\n\n")[1].split("---")[0])
             path.unlink()
-    assert "signature mismatch" in fails(machine, "fetch")
+    assert "signature mismatch" in machine.fails("fetch")
 
 
 @pytest.fixture
@@ -246,45 +229,45 @@ def backport(machine):
     shutil.copytree(backports, archive, dirs_exist_ok=True)
     with (machine.portable / "packages.txt").open("a") as packages:
         packages.write("backport-7.3 newer-kernel\n")
-    succeeds(machine, "lock")
+    machine.succeeds("lock")
 
 
 @pytest.mark.usefixtures("backport")
 @pytest.mark.parametrize("choice", [["--linux", "7.3"], ["--beside=7.3"]])
 def test_a_backport_is_fetched_only_when_its_version_is_named(machine, choice):
-    succeeds(machine, "fetch", "--locked")
+    machine.succeeds("fetch", "--locked")
     assert machine.stored() == LOCKED
     # The mock of Nix stops the run once all is fetched.
-    assert "WARNING" not in fails(machine, "bench", *choice)
+    assert "WARNING" not in machine.fails("bench", *choice)
     assert machine.stored() == [*LOCKED, "newer-kernel 1"]
 
 
 @pytest.mark.usefixtures("backport")
 def test_a_backport_that_is_gone_stops_only_those_who_name_it(machine):
     machine.publish("mirror", {"library": "2"})
-    assert "newer-kernel" not in succeeds(machine, "fetch")
-    assert "trixie-backports" in fails(machine, "build", "--linux", "7.3")
+    assert "newer-kernel" not in machine.succeeds("fetch")
+    assert "trixie-backports" in machine.fails("build", "--linux", "7.3")
 
 
 def test_an_unknown_package_keeps_the_old_lock(machine):
     lock = machine.lock.read_text()
     with (machine.portable / "packages.txt").open("a") as packages:
         packages.write("toolchain no-such-thing\n")
-    assert "no-such-thing" in fails(machine, "lock")
+    assert "no-such-thing" in machine.fails("lock")
     assert machine.lock.read_text() == lock
 
 
 @pytest.mark.parametrize(
     ("program", "script", "cause", "remedy"),
     [
-        ("df", "printf 'header\\ndisk 0 0 1048576\\n'", "too little disk", "nix-collect-garbage"),
+        ("df", "printf 'header\\ndisk 0 0 5242880\\n'", "too little disk", "nix-collect-garbage"),
         ("unshare", "exit 1", "user namespaces", "sysctl -w user.max_user_namespaces"),
-        ("nix-store", "echo 'nix-store (Nix) 2.3.16'", "2.3.16 is too old", "Install Nix 2.8"),
+        ("nix", "echo 'nix (Nix) 2.3.16'", "2.3.16 is too old", "Install Nix 2.8"),
     ],
 )
 def test_an_unfit_machine_is_told_the_remedy(machine, program, script, cause, remedy):
     machine.mock(program, script)
-    message = fails(machine, "fetch")
+    message = machine.fails("fetch")
     assert cause in message
     assert remedy in message
 
@@ -301,19 +284,20 @@ def hide(machine, *programs):
 
 def test_a_machine_without_apt_is_told_the_remedy(machine):
     hide(machine, "apt-get")
-    message = fails(machine, "fetch")
+    message = machine.fails("fetch")
     assert "apt is not installed" in message
     assert "Debian 12" in message
 
 
 def test_nix_is_installed_if_it_is_missing(machine):
-    succeeds(machine, "fetch")
+    machine.succeeds("fetch")
     hide(machine, "nix", "apt-get")
-    machine.mock("apt-get", 'echo "apt-get $*"')
-    assert re.search(r"apt-get install .*nix-bin", succeeds(machine, "fetch"))
+    machine.mock("nix-to-install", "echo 'nix (Nix) 2.8.0'")
+    machine.mock("apt-get", 'echo "apt-get $*"; mv "$HOME"/bin/{nix-to-install,nix}')
+    assert re.search(r"apt-get install .*nix-bin", machine.succeeds("fetch"))
 
 
 def test_an_unknown_version_is_refused_before_any_download(machine):
     machine.publish("mirror")
-    assert "has no Linux 9.9" in fails(machine, "fetch", "--linux", "9.9")
-    assert downloads(machine) == []
+    assert "has no Linux 9.9" in machine.fails("fetch", "--linux", "9.9")
+    assert machine.downloads() == []
