@@ -12,11 +12,12 @@ INIT = "[    1.000000] Run /init as init process"
 STALL = "[   21.000000] rcu: INFO: rcu_preempt detected stalls on CPUs/tasks:"
 WARN = "[    0.500000] WARNING: CPU: 0 PID: 1 at init/main.c:1 f+0x1/0x2"
 ABORT = "qemu-system-x86_64: system/physmem.c:2671: iotlb_to_section: Assertion `a < b' failed."
+FAST_CLOCK = "[    0.040000] tsc: PIT calibration deviates from HPET: 186459 2793453"
 REFUSAL = "qemu-system-x86_64: -m 0: invalid RAM size"
 
 
 class ScriptedMachine:
-    """Each boot prints a console log; all but a plain INIT then hang, unless QEMU ends."""
+    """Each boot prints a console log; all that do not end at INIT then hang, unless QEMU ends."""
 
     name = "node"
 
@@ -33,7 +34,7 @@ class ScriptedMachine:
     def connect(self):
         if "qemu-system" in self.get_console_log():
             raise NetproofError(f"QEMU ended, with this on the console of node: {self.consoles}")
-        if self.get_console_log() != INIT:
+        if not self.get_console_log().endswith(INIT):
             time.sleep(60)
 
     def execute(self, command, timeout):
@@ -68,6 +69,18 @@ def test_nothing_else_is_retried(consoles, starts):
     with pytest.raises(NetproofError, match="on the console of node"):
         boot.boot(machine, 30)
     assert machine.starts == starts
+
+
+def test_a_guest_with_a_wrong_clock_is_booted_again_a_few_times():
+    wrong = f"{FAST_CLOCK}\n{INIT}"
+    stalls = boot.boot(ScriptedMachine(wrong, f"{wrong}\n{STALL}", STALL, wrong, INIT), 30)[
+        "stalls"
+    ]
+    assert ["misjudged" in each for each in stalls] == [True, False, False, True]
+    machine = ScriptedMachine(*[wrong] * 9)
+    with pytest.raises(NetproofError, match="misjudged the rate of its clock"):
+        boot.boot(machine, 30)
+    assert machine.starts == 5
 
 
 def test_the_nixos_drivers_shorter_deadline_does_not_end_a_boot():

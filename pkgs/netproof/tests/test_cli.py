@@ -27,7 +27,7 @@ def test_no_arguments_measure_and_record(capsys):
     assert "delay 1,000 ms 10 ms 100x 93.4..107 better" in " ".join(report.split())
     assert "emulated" in report
     assert "gcc is 2, not 1" in report
-    assert "dut stalled before init" in report
+    assert "dut had a bad start" in report
 
 
 def test_a_failed_benchmark_keeps_what_it_measured(monkeypatch, capsys):

@@ -12,14 +12,18 @@ from netproof.results import Boot
 
 # The QEMU back ends that end inside the test.
 _CLOSED_BACKENDS = {"nic", "vde"}
+CLOCK_RETRIES = 4
 
 
 def boot(machine: Machine, seconds: float, started: float | None = None) -> Boot:
     """Boot to the root shell. If the emulator fails before init, it gets one retry.
 
+    A guest whose clock runs at the wrong rate gets a few, as no kernel is to blame for that.
+
     `started` is the monotonic time of a start that is already under way.
     """
     stalls: list[str] = []
+    has_failed = False
     while True:
         if stalls or started is None:
             started = time.monotonic()
@@ -28,9 +32,17 @@ def boot(machine: Machine, seconds: float, started: float | None = None) -> Boot
             with watched([machine], f"booting {machine.name}", seconds):
                 _connect(machine)
                 machine.execute("true", timeout=None)
+            if console.misjudged_its_clock(machine.get_console_log()):
+                raise NetproofError(f"{machine.name} misjudged the rate of its clock")
         except Exception as error:
-            if stalls or not _is_the_emulators(error, machine.get_console_log()):
+            log = machine.get_console_log()
+            if console.misjudged_its_clock(log):
+                if len(stalls) >= CLOCK_RETRIES:
+                    raise
+            elif has_failed or not _is_the_emulators(error, log):
                 raise
+            else:
+                has_failed = True
             stalls.append(str(error))
             machine.crash()
         else:

@@ -25,6 +25,8 @@ _FAULT = re.compile(_STAMP + "(?:" + "|".join(f"({text})" for text in _FAULTS.va
 _INIT_STARTED = re.compile(_STAMP + r"Run \S+ as init process")
 # On a busy host, QEMU 10.0 can fail one in iotlb_to_section() while the kernel sizes PCI BARs.
 _QEMU_ASSERTION = re.compile(r"qemu-system-\w+: .*: Assertion .* failed")
+# If the host holds a guest up while it times its TSC, its clock can run many times too fast.
+_MISJUDGED_CLOCK = re.compile(_STAMP + r"tsc: PIT calibration deviates from")
 
 CONTEXT_LINES = 3
 TRACE_LINES = 250
@@ -47,6 +49,10 @@ def find_fault(log: str, start: int = 0) -> Fault | None:
 
 def reached_init(log: str) -> bool:
     return _INIT_STARTED.search(log) is not None
+
+
+def misjudged_its_clock(log: str) -> bool:
+    return _MISJUDGED_CLOCK.search(log) is not None
 
 
 def qemu_aborted(log: str) -> bool:

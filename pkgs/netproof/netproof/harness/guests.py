@@ -148,7 +148,7 @@ class Guests:
             # A retry starts it again.
             use_options_of(machine)
             boots.append(booted := boot.boot(machine, self.plan["boot_seconds"], started))
-            retried = ", on the second try" if booted["stalls"] else ""
+            retried = f", on try {len(booted['stalls']) + 1}" if booted["stalls"] else ""
             self.log(f"{machine.name} answered after {booted['seconds']:.1f} s{retried}")
         return boots
 

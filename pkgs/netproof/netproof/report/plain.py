@@ -100,7 +100,7 @@ def describe_kernels(results: Results) -> list[str]:
                 f" build {kernel['build_id'][:12]}"
             )
         lines += [
-            f"  in {run['scenario']}, {boot['node']} stalled before init and was booted again"
+            f"  in {run['scenario']}, {boot['node']} had a bad start and was booted again"
             for run in runs
             for boot in run["boots"]
             if boot["stalls"]
