@@ -257,13 +257,18 @@ def what_follows_a_burst_keeps_stocks_pace(nodes: Nodes) -> None:
 
 @checks.guard
 def early_and_regular_links_share_one_pace(nodes: Nodes) -> None:
-    vlans = 1200
-    seen = nodes["dut"].call(echoes.addresses_of_ports_and_plain_vlans, vlans)
+    dut, vlans = nodes["dut"], 1200
+    seen = dut.call(echoes.addresses_of_ports_and_plain_vlans, vlans)
     print(f"  {seen}", flush=True)
+    require(
+        seen["total"] >= vlans and seen["lead"] <= AT_ONCE,
+        f"wanted {vlans} addresses, with a lead of at most {AT_ONCE}, but saw {seen}",
+    )
+    # Under KASAN the burst itself holds RTNL for seconds, and the addresses bunch up behind it.
     most = AT_ONCE + 6 * EACH_SECOND
     require(
-        seen["total"] >= vlans and seen["busiest_five_seconds"] <= most,
-        f"wanted {vlans} addresses, at most {most} in five seconds, but saw {seen}",
+        dut.is_debug or seen["busiest_five_seconds"] <= most,
+        f"wanted at most {most} addresses in five seconds, but saw {seen}",
     )
 
 

@@ -25,16 +25,20 @@ class Echo(TypedDict):
     total: int
     busiest_second: int
     busiest_five_seconds: int
+    # The most by which they were ever ahead of a steady pace since the flip.
+    lead: int
 
 
 def _flip_and_count(trunk: Trunk, arrived: Callable[[], int]) -> Echo:
     arrived()
     times: list[float] = []
+    lead, started = 0, time.monotonic()
     trunk.flip()
     end = time.monotonic() + len(trunk.vlans) / EACH_SECOND + _ECHO_SECONDS
     while (now := time.monotonic()) < end:
         trunk.followed()
         times += [now] * arrived()
+        lead = max(lead, len(times) - int((time.monotonic() - started) * EACH_SECOND))
         time.sleep(_STEP_SECONDS)
 
     def busiest(seconds: int) -> int:
@@ -42,7 +46,9 @@ def _flip_and_count(trunk: Trunk, arrived: Callable[[], int]) -> Echo:
             (bisect(times, at + seconds) - first for first, at in enumerate(times)), default=0
         )
 
-    return Echo(total=len(times), busiest_second=busiest(1), busiest_five_seconds=busiest(5))
+    return Echo(
+        total=len(times), busiest_second=busiest(1), busiest_five_seconds=busiest(5), lead=lead
+    )
 
 
 def _ipv6_trunk(vlans: int) -> Trunk:
