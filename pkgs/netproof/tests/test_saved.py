@@ -17,6 +17,9 @@ pytestmark = pytest.mark.usefixtures("platform")
 
 
 def try_a_config(monkeypatch):
+    Path("source").mkdir(exist_ok=True)
+    Path("source/Kconfig").write_text('config A\n\tbool "a"\n')
+    Path("series").touch()
     Path("my config").write_text("CONFIG_A=y\n")
     arguments = ["try", "--config", "my config", "--out", "out"]
     monkeypatch.setattr(sys, "argv", ["/some/program", *arguments])
