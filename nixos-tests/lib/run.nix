@@ -72,6 +72,8 @@ in
         links
         locks
         ;
+      # Empty unless the evaluation is impure.
+      accelerator = builtins.getEnv "NETPROOF_ACCELERATOR";
       needs = builtins.concatStringsSep "" (
         map builtins.readFile (
           filter builtins.pathExists [

@@ -33,6 +33,8 @@ class Plan(TypedDict):
     kernel: Kernel
     nics: dict[str, list[Nic]]
     qemu: str
+    # NETPROOF_ACCELERATOR as Nix saw it.
+    accelerator: NotRequired[str]
     # A shell command that returns once the guest's own start-up is out of the way.
     settle: str
     boot_seconds: int

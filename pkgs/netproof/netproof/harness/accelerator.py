@@ -4,8 +4,7 @@ import os
 import subprocess
 from typing import NamedTuple
 
-from netproof.contract.driver import ACCELERATOR
-from netproof.errors import NetproofError
+from netproof.contract.driver import ACCELERATOR, chosen_accelerator
 
 TRIAL_SECONDS = 8
 
@@ -43,10 +42,8 @@ def trial_boot(qemu: str, image: str, accelerator: str, seconds: float = TRIAL_S
     return b"Unable to mount root fs" in trial.stdout
 
 
-def choose(qemu: str, image: str, device: str = "/dev/kvm") -> Choice:
-    if forced := os.environ.get(ACCELERATOR):
-        if forced not in QEMU_OPTIONS:
-            raise NetproofError(f"{ACCELERATOR} is {forced!r}; it must be kvm or tcg")
+def choose(qemu: str, image: str, device: str = "/dev/kvm", planned: str = "") -> Choice:
+    if forced := chosen_accelerator() or planned:
         return Choice(forced, f"{ACCELERATOR} says so")
     if not os.access(device, os.R_OK | os.W_OK):
         return Choice("tcg", f"{device} is not available")

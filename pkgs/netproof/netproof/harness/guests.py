@@ -73,7 +73,11 @@ class Guests:
         if self.is_solo:
             chosen, options = "tcg", accelerator.INSTRUCTION_CLOCK_OPTIONS
         else:
-            chosen, reason = accelerator.choose(self.plan["qemu"], self.plan["kernel"]["image"])
+            chosen, reason = accelerator.choose(
+                self.plan["qemu"],
+                self.plan["kernel"]["image"],
+                planned=self.plan.get("accelerator", ""),
+            )
             options = accelerator.QEMU_OPTIONS[chosen]
             self.log(f"accelerator: {chosen} ({reason})")
         boots = self._boot_together(options, more_options)

@@ -5,6 +5,7 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
+from netproof.contract.driver import chosen_accelerator
 from netproof.errors import NetproofError
 from netproof.program.manifest import Manifest
 from netproof.program.processes import say, supervised
@@ -29,6 +30,9 @@ class Nix:
         self._options = ["--extra-experimental-features", "nix-command flakes"]
         self._options += ["--print-build-logs", *manifest["nix_options"], *options]
         self._environment: dict[str, str] = {}
+        if chosen_accelerator():
+            # A check runs in a sandbox, so the flake must read the variable for it.
+            self._options.append("--impure")
         if "tree" in manifest:
             self._build_from(manifest["tree"])
 
