@@ -16,7 +16,10 @@ let
     '';
 in
 {
-  mypy = inRepository "mypy" "mypy";
+  mypy = inRepository "mypy" ''
+    mypy
+    mypy --python-version 3.11 pkgs/netproof/netproof/udp_drops
+  '';
 
   shellcheck = inRepository "shellcheck" ''
     find . -name '*.sh' -not -path './portable/bootstrap/*' -exec shellcheck {} +

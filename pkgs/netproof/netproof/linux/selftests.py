@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from typing import Literal
 
-type Outcome = Literal["pass", "fail", "skip"]
+Outcome = Literal["pass", "fail", "skip"]
 
 EXIT_STATUS = "the exit status"
 KSFT_SKIP = 4

@@ -19,7 +19,7 @@ SOCK_RCVBUF_LOCK = 2
 _EVENTS = ("udp/udp_rcvbuf_drop", "udp/udp_rcvbuf_full")
 _FIELD = re.compile(r"(\w+)=(\S+)")
 
-type Cause = Literal["buffer_full", "udp_memory"]
+Cause = Literal["buffer_full", "udp_memory"]
 
 
 class UnavailableError(Exception):

@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 
 from netproof.linux.files import TRACEFS, write
+from netproof.linux.namespaces import CLONE_NEWNS, call_libc, enter
 
 PREFIX = "netproof_udp_drops_"
 _MS_REC, _MS_SLAVE = 0x4000, 0x80000
@@ -27,10 +28,11 @@ _PLAIN_TEXT = (
 
 
 def _mount(kind: bytes | None, target: str, flags: int) -> None:
-    if ctypes.CDLL(None, use_errno=True).mount(
-        kind, target.encode(), kind, ctypes.c_ulong(flags), None
-    ):
-        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()), target)
+    try:
+        call_libc("mount", kind, target.encode(), kind, ctypes.c_ulong(flags), None)
+    except OSError as error:
+        error.filename = target
+        raise
 
 
 @cache
@@ -39,14 +41,14 @@ def root() -> str:
     if os.path.ismount(TRACEFS):
         return TRACEFS
     with open("/proc/self/ns/mnt") as home:
-        os.unshare(os.CLONE_NEWNS)
+        call_libc("unshare", CLONE_NEWNS)
         try:
             _mount(None, "/", _MS_REC | _MS_SLAVE)
             _mount(b"tracefs", TRACEFS, 0)
             return f"/proc/self/fd/{os.open(TRACEFS, os.O_PATH)}"
         finally:
             # Here, namespaces that are named later would not show.
-            os.setns(home, os.CLONE_NEWNS)
+            enter(home, CLONE_NEWNS)
 
 
 def remove_leftovers() -> None:
@@ -99,9 +101,11 @@ class Buffer:
     def __init__(self, pipe: int) -> None:
         self._pipe = pipe
         self._unfinished = b""
+        self.has_more = False
 
     def lines(self, most_bytes: int) -> Iterator[str]:
         """Yield what has arrived. The limit lets the caller get on during a flood."""
+        self.has_more = False
         while most_bytes > 0:
             try:
                 data = os.read(self._pipe, 1 << 16)
@@ -112,6 +116,7 @@ class Buffer:
             most_bytes -= len(data)
             *whole, self._unfinished = (self._unfinished + data).split(b"\n")
             yield from (line.decode() for line in whole)
+        self.has_more = True
 
 
 @contextmanager
