@@ -4,7 +4,7 @@ from netproof.harness.expect import expect
 from netproof.harness.scenario import Checks, Nodes
 from netproof.udp_drops.findings import Socket
 
-from .guest import accounts, diagnosis
+from .guest import accounts, diagnosis, following
 from .guest.places import DEFAULT_BYTES, LOOPBACK, PEER
 from .guest.transfer import BURSTS
 from .setups import PRODUCERS, WITH_BTF, ensure_ready
@@ -115,6 +115,24 @@ def advice_on_a_buffer_that_the_application_set_ends_the_drops(nodes: Nodes) -> 
 def advice_from_counters_alone_ends_the_drops(nodes: Nodes) -> None:
     for producer, burst in ((LOOPBACK, "64 KB"), (PEER, "1 KB")):
         assert_cure(nodes, producer, burst, ["--source", "counters"])
+
+
+def assert_advice_worked(seen: following.Followed) -> None:
+    expect(seen["verdicts"], "==", ["raise_buffer"], seen)
+    expect(seen["drops_before"], ">", 0, seen)
+    expect(seen["drops_after"], "==", 0, seen)
+
+
+@checks.guard
+def advice_for_a_socket_that_closes_at_once_ends_the_drops(nodes: Nodes) -> None:
+    ensure_ready(nodes)
+    assert_advice_worked(nodes["dut"].call(following.closed_at_once, 4096, WITH_BTF))
+
+
+@checks.guard
+def advice_among_idle_sockets_ends_the_drops(nodes: Nodes) -> None:
+    ensure_ready(nodes)
+    assert_advice_worked(nodes["dut"].call(following.among_idle_sockets, 1000, 64, WITH_BTF))
 
 
 @checks.guard

@@ -32,6 +32,8 @@ TOOL = [sys.executable, "-m", "netproof.udp_drops"]
 BTF = "/run/netproof-btf"
 NOBODY = 65534
 SO_ATTACH_FILTER = 26
+# Time for the tool to look at a queue often enough, on the debug kernel too.
+HOPELESS_SECONDS = PATIENCE_SECONDS / 30
 
 
 class Cure(TypedDict):
@@ -133,7 +135,7 @@ def hopeless_reader(options: list[str]) -> str:
     accounts.fill(opened, 1000, 200)
     with watching(*options) as printed:
         started = time.monotonic()
-        while time.monotonic() - started < 8:
+        while time.monotonic() - started < HOPELESS_SECONDS:
             accounts.fill(opened, 1000, 2)
             opened.recv(1000)
             time.sleep(0.02)

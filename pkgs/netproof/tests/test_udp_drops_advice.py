@@ -80,3 +80,37 @@ def test_all_sockets_are_told_the_same_sysctl(bursts):
     agree(all_advice)
     largest = max(advice["buffer_bytes"] for advice in all_advice)
     assert all(advice["sysctls"] == {"net.core.rmem_default": largest} for advice in all_advice)
+
+
+def drop_events(history, count):
+    for _ in range(count):
+        history.add_event(Event(1, 1, "", "buffer_full", LIMIT, LIMIT, TRUESIZE, False))
+
+
+@given(st.lists(st.integers(0, 2000), min_size=1, max_size=5))
+def test_a_closed_sockets_burst_is_whole_however_its_events_arrive(parts):
+    history = History(1, "")
+    for part in parts:
+        drop_events(history, part)
+        history.end_round_unseen(0, has_unread_events=not part)
+    assert history.largest_burst == sum(parts)
+
+
+def test_a_burst_is_whole_if_the_socket_was_found_in_the_middle_of_it():
+    early, history = History(1, ""), History(1, "")
+    drop_events(early, 300)
+    history.add_sample(Sample(1, 1, "", LIMIT, LIMIT, 300), is_new=True)
+    history.end_round(0, is_empty=False)
+    drop_events(history, 500)
+    history.end_round_unseen(0, has_unread_events=False)
+    history.absorb(early)
+    assert (history.drops, history.largest_burst) == (800, 800)
+
+
+def test_a_few_looks_do_not_show_a_reader_to_be_too_slow():
+    history = History(1, "")
+    for second in range(5):
+        drop_events(history, 100)
+        history.end_round(second, is_empty=False)
+    advice = advise(history, None, DEFAULTS, 4)
+    assert (advice["verdict"], advice["doubts"]) == ("raise_buffer", ["unfinished_burst"])

@@ -12,13 +12,15 @@ ROUND_TO = 64 << 10
 # Above this the kernel counts differently, and nobody should queue that much.
 LARGEST_BUFFER = 1 << 30
 SHORTEST_OVERLOAD_SECONDS = 2.0
+# A queue that is emptied after each burst is seldom empty, so a few looks prove nothing.
+FEWEST_OVERLOAD_LOOKS = 50
 # What the kernel adds to a datagram, beyond rounding it up to a power of two.
 _BOOKKEEPING_BYTES = 768
 # A few drops are taken for datagrams of the largest size, up to this growth of the buffer.
 _LARGEST_TRUESIZE, _CAUTIOUS_GROWTH = 68 << 10, 8
 
-type Verdict = Literal["raise_buffer", "reader_too_slow", "raise_udp_mem", "not_the_buffer", "none"]
-type Doubt = Literal["guessed_sizes", "guessed_origin", "unfinished_burst"]
+Verdict = Literal["raise_buffer", "reader_too_slow", "raise_udp_mem", "not_the_buffer", "none"]
+Doubt = Literal["guessed_sizes", "guessed_origin", "unfinished_burst"]
 
 
 class Sysctls(NamedTuple):
@@ -93,7 +95,8 @@ def advise(history: History, totals: Totals | None, now: Sysctls, ended: float) 
     held = max(history.limit, history.peak_queue)
     needed = math.ceil((held + lost_bytes) / ROUND_TO) * ROUND_TO
     overload = _overload_seconds(history, ended)
-    if needed > LARGEST_BUFFER or overload >= SHORTEST_OVERLOAD_SECONDS:
+    is_well_seen = history.burst is not None and history.burst.looks >= FEWEST_OVERLOAD_LOOKS
+    if needed > LARGEST_BUFFER or (overload >= SHORTEST_OVERLOAD_SECONDS and is_well_seen):
         return _only("reader_too_slow")
     advice = _settings_for(needed, history, now)
     if not traced:

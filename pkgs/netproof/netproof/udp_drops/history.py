@@ -15,6 +15,8 @@ class Burst:
     began: float
     last_drop: float
     drops: int = 0
+    # How often its queue was looked at, and was not empty.
+    looks: int = 0
 
 
 @dataclass
@@ -25,6 +27,8 @@ class History:
     home: Namespace | None = None
     # The socket's own counter when it was found. None until it has been sampled.
     first_count: int | None = None
+    # A probe's events for these drops name only the port.
+    dropped_unsampled: bool = False
     inode: int | None = None
     limit: int = 0
     peak_queue: int = 0
@@ -65,24 +69,40 @@ class History:
         """All drops of a new socket happened during the watch."""
         if self.first_count is None:
             self.first_count = 0 if is_new else sample.drops
+            self.dropped_unsampled = is_new and sample.drops > 0
         self.inode, self.address, self.limit = sample.inode, sample.address, sample.limit
         self.peak_queue = max(self.peak_queue, sample.queued)
         self.counted = (sample.drops - self.first_count) % 2**32
 
     def end_round(self, now: float, *, is_empty: bool) -> None:
-        """Put the drops since the last round into a burst."""
+        """Put the drops since the last look at the queue into a burst."""
+        self.gather(now)
+        if is_empty:
+            self.burst = None
+        elif self.burst:
+            self.burst.looks += 1
+
+    def end_round_unseen(self, now: float, *, has_unread_events: bool) -> None:
+        """The socket has closed, so only its events can tell that its burst is over."""
+        if not self.gather(now) and not has_unread_events:
+            self.burst = None
+
+    def gather(self, now: float) -> int:
+        """Add the new drops to the present burst, and return their number."""
         fresh, self._drops_in_bursts = self.drops - self._drops_in_bursts, self.drops
         if fresh:
             self.burst = self.burst or Burst(began=now, last_drop=now)
             self.burst.drops += fresh
             self.burst.last_drop = now
             self.largest_burst = max(self.largest_burst, self.burst.drops)
-        if is_empty:
-            self.burst = None
+        return fresh
 
     def absorb(self, early: "History") -> None:
         """Take over the events from before this socket could be told from others."""
+        known = self.drops
         self.traced += early.traced
+        # A sample in the middle of a burst has counted only a part of it.
+        self.largest_burst += self.drops - known
         self.traced_bytes += early.traced_bytes
         self.peak_queue = max(self.peak_queue, early.peak_queue)
         self.set_by_application = early.set_by_application

@@ -60,8 +60,8 @@ class Namespace:
             os.close(self._descriptor)
             raise
 
-    def samples(self) -> Iterator[sockets.Sample]:
-        return sockets.sample_all(self._diagnostics)
+    def samples(self, port: int = 0) -> Iterator[sockets.Sample]:
+        return sockets.sample_all(self._diagnostics, port)
 
     def close(self) -> None:
         with self._entered():

@@ -13,7 +13,7 @@ from netproof.errors import NetproofError
 from netproof.linux import netlink
 
 NETLINK_SOCK_DIAG, SOCK_DIAG_BY_FAMILY, INET_DIAG_SKMEMINFO = 4, 20, 7
-_REQUEST = struct.Struct("=BBBxI48x")
+_REQUEST = struct.Struct("=BBBxI2s46x")
 # family, port, address, cookie and inode
 _REPLY = struct.Struct("=B3x2s2x16s20xQ16xI")
 # queued, limit and drops
@@ -42,11 +42,14 @@ def parse_samples(data: bytes) -> Iterator[Sample]:
         yield Sample(cookie, inode, where, *_MEMINFO.unpack_from(found[INET_DIAG_SKMEMINFO]))
 
 
-def sample_all(diagnostics: netlink.Connection) -> Iterator[Sample]:
+def sample_all(diagnostics: netlink.Connection, port: int = 0) -> Iterator[Sample]:
+    """Port 0 stands for all."""
     all_states, wanted = 0xFFFFFFFF, 1 << (INET_DIAG_SKMEMINFO - 1)
     try:
         for family in (socket.AF_INET, socket.AF_INET6):
-            request = _REQUEST.pack(family, socket.IPPROTO_UDP, wanted, all_states)
+            request = _REQUEST.pack(
+                family, socket.IPPROTO_UDP, wanted, all_states, port.to_bytes(2)
+            )
             for data in diagnostics.dump_buffers("sock_diag", SOCK_DIAG_BY_FAMILY, request):
                 yield from parse_samples(data)
     except FileNotFoundError as error:

@@ -1,17 +1,20 @@
 """Samples all sockets in rounds, and adds the events that came in between."""
 
+import heapq
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from netproof.udp_drops import sockets
 from netproof.udp_drops.history import History
-from netproof.udp_drops.namespaces import Namespaces
+from netproof.udp_drops.namespaces import Namespace, Namespaces
 from netproof.udp_drops.sources import Source
 
 ROUND_SECONDS = 0.02
 # On a host with many sockets, rounds are spaced out to take a fifth of a CPU.
 REST_PER_BUSY_SECOND = 4
 SEARCH_SECONDS = 1.0
+# Between such rounds, this many of the sockets that drop most are still sampled.
+MOST_FOLLOWED = 8
 _BYTES_PER_ROUND, _BYTES_AT_THE_END = 1 << 18, 1 << 24
 
 
@@ -22,6 +25,7 @@ class Watch:
         self.histories: dict[int | tuple[int, str], History] = {}
         self.lost_events = False
         self._source = source
+        self._followed: list[History] = []
         self.namespaces.search()
         self._round(is_first=True)
         self.began = self.ended = time.monotonic()
@@ -37,29 +41,52 @@ class Watch:
                     searched = now
                 busy = time.process_time() - started
                 resting_until = time.monotonic() + busy * REST_PER_BUSY_SECOND
+            else:
+                self._follow()
             time.sleep(ROUND_SECONDS)
         self.namespaces.search()
         self._round()
         self._read_events(_BYTES_AT_THE_END)
+        for history in self.histories.values():
+            history.gather(self.ended)
         self.namespaces.close()
         self._place_early_events()
 
     def _round(self, *, is_first: bool = False) -> None:
         # Events come first, so that a queue seen empty was empty after them.
         self._read_events(_BYTES_PER_ROUND)
-        queued_by_cookie: dict[object, int] = {}
+        seen: set[int] = set()
         for namespace in self.namespaces.by_inode.values():
-            for sample in namespace.samples():
-                history = self._history_of(sample.cookie, namespace.inode, sample.address)
-                history.add_sample(sample, is_new=not is_first)
-                queued_by_cookie[sample.cookie] = sample.queued
+            seen |= self._take(namespace, namespace.samples(), is_first=is_first)
         self.ended = time.monotonic()
-        for key, history in list(self.histories.items()):
-            history.end_round(self.ended, is_empty=not queued_by_cookie.get(key))
+        has_unread_events = self._source is not None and self._source.buffer.has_more
+        for key in self.histories.keys() - seen:
+            history = self.histories[key]
+            history.end_round_unseen(self.ended, has_unread_events=has_unread_events)
             # A resolver opens a socket for each query. But a dump can also skip an open one.
-            if key not in queued_by_cookie and not history.is_troubled and not history.first_count:
+            if not history.is_troubled and not history.first_count:
                 del self.histories[key]
+        troubled = (self.histories[each] for each in seen if self.histories[each].is_troubled)
+        self._followed = heapq.nlargest(MOST_FOLLOWED, troubled, key=lambda each: each.drops)
         self._find_processes()
+
+    def _follow(self) -> None:
+        self._read_events(_BYTES_PER_ROUND)
+        for inode, port in {each.port for each in self._followed}:
+            if namespace := self.namespaces.by_inode.get(inode):
+                self._take(namespace, namespace.samples(int(port)))
+
+    def _take(
+        self, namespace: Namespace, samples: Iterable[sockets.Sample], *, is_first: bool = False
+    ) -> set[int]:
+        """Return the sockets' cookies."""
+        cookies = set()
+        for sample in samples:
+            history = self._history_of(sample.cookie, namespace.inode, sample.address)
+            history.add_sample(sample, is_new=not is_first)
+            history.end_round(time.monotonic(), is_empty=not sample.queued)
+            cookies.add(sample.cookie)
+        return cookies
 
     def _history_of(self, cookie: int, namespace: int, address: str) -> History:
         fresh = History(namespace, address)
@@ -85,7 +112,8 @@ class Watch:
             lacking = [
                 each
                 for each in self.histories.values()
-                if each.port == key and each.counted > each.traced.total()
+                if each.port == key
+                and (each.dropped_unsampled or each.counted > each.traced.total())
             ]
             if lacking:
                 early = self.histories.pop(key)
