@@ -15,7 +15,8 @@ benchmarks = Benchmarks()
 
 SAMPLES = 5
 BURST_SAMPLES = 3
-BRIEF_CASES = ("virtio NIC reopened", "tap attached, then opened", "twin veth opened")
+# A cable is pulled by the host, for which the instruction clock does not wait.
+COUNTED_CASES = ("virtio NIC reopened", "tap attached, then opened", "twin veth opened")
 CURVE_POINTS = 200
 VLANS = benchmarks.size("vlans", 4000, brief=450)
 
@@ -38,14 +39,14 @@ def systemd_networkd(nodes: Nodes) -> Iterator[Measurement]:
         yield durations(f"{name} lease", (each["seconds_to_lease"] for each in leases))
 
 
+@benchmarks.long
 @benchmarks.add
 def single_links(nodes: Nodes) -> Iterator[Measurement]:
-    phases = [0.0] * 2 if benchmarks.is_brief else [0.0] * SAMPLES + random_phases(SAMPLES)
-    for case in BRIEF_CASES if benchmarks.is_brief else CASES:
+    phases = [0.0] * SAMPLES + random_phases(SAMPLES)
+    for case in CASES:
         delays = nodes["dut"].call(single.delays, case, phases)
         yield durations(f"{case}, start of window", delays[:SAMPLES])
-        if not benchmarks.is_brief:
-            yield durations(f"{case}, random phase", delays[SAMPLES:])
+        yield durations(f"{case}, random phase", delays[SAMPLES:])
 
 
 @benchmarks.long
@@ -75,17 +76,36 @@ def bystanders_beside_1000_vlans(nodes: Nodes) -> Iterator[Measurement]:
     yield counts("lost by a default-buffer listener, 1,000 VLANs", "msgs", lost)
 
 
+def spreading(name: str, bursts: list[list[float]]) -> Iterator[Finding]:
+    yield durations(name, (each[-1] for each in bursts))
+    points = [(seconds, up) for up, seconds in enumerate(bursts[0], 1)]
+    thinned = [*points[: -1 : max(1, len(points) // CURVE_POINTS)], points[-1]]
+    yield curve(name, "seconds", "VLANs up", thinned)
+
+
+@benchmarks.long
 @benchmarks.add
 def trunk(nodes: Nodes) -> Iterator[Finding]:
     dut, count = nodes["dut"], VLANS.value
     add_vlans(nodes, count)
-    for ipv6 in ("off",) if benchmarks.is_brief else ("off", "on"):
+    for ipv6 in ("off", "on"):
         if ipv6 == "on":
             dut.call(vlans.enable_ipv6, NIC)
-        samples = 1 if benchmarks.is_brief else BURST_SAMPLES
-        bursts = [dut.call(burst.seconds_to_each_vlan) for _ in range(samples)]
-        name = f"carrier reaches {count:,} VLANs, IPv6 {ipv6}"
-        yield durations(name, (each[-1] for each in bursts))
-        points = [(seconds, up) for up, seconds in enumerate(bursts[0], 1)]
-        thinned = [*points[: -1 : max(1, count // CURVE_POINTS)], points[-1]]
-        yield curve(name, "seconds", "VLANs up", thinned)
+        bursts = [dut.call(burst.seconds_to_each_vlan) for _ in range(BURST_SAMPLES)]
+        yield from spreading(f"carrier reaches {count:,} VLANs, IPv6 {ipv6}", bursts)
+
+
+benchmarks.use_instruction_clock("dut")
+
+
+@benchmarks.add
+def counted_links(nodes: Nodes) -> Iterator[Measurement]:
+    for case in COUNTED_CASES:
+        delays = nodes["dut"].call(single.delays, case, [0.0] * 2 * SAMPLES)
+        yield durations(f"{case}, start of window", delays)
+
+
+@benchmarks.add
+def counted_trunk(nodes: Nodes) -> Iterator[Finding]:
+    bursts = nodes["dut"].call(burst.on_a_dummy, VLANS.value, SAMPLES)
+    yield from spreading(f"a dummy's carrier reaches {VLANS.value:,} VLANs", bursts)

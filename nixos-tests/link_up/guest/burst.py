@@ -1,6 +1,7 @@
 """A change of carrier on the NIC, spreading to the VLANs on it."""
 
 import socket
+import time
 from contextlib import suppress
 from functools import partial
 from itertools import pairwise
@@ -34,6 +35,12 @@ class Turns(TypedDict):
     longest_wait: float
 
 
+def _is_last_of(waiting: set[int], event: Event, *, running: bool) -> bool:
+    if event.running == running:
+        waiting.discard(event.ifindex)
+    return not waiting
+
+
 class _Trunk:
     def __init__(self, *, ends_running: bool) -> None:
         self.watch = Linkwatch()
@@ -48,13 +55,7 @@ class _Trunk:
     def spread(self) -> tuple[float, list[Event]]:
         """Change the carrier. Returns when, and the events from the first VLAN's to the last's."""
         listener = self.watch.listener
-        waiting = set(self.vlans)
-
-        def is_last(event: Event) -> bool:
-            if event.running == self._ends_running:
-                waiting.discard(event.ifindex)
-            return not waiting
-
+        is_last = partial(_is_last_of, set(self.vlans), running=self._ends_running)
         changed = set_cable(plugged=self._ends_running)
         last = listener.wait(is_last)
         first = listener.wait(lambda event: event.ifindex in self.vlans)
@@ -74,6 +75,27 @@ def seconds_to_each_vlan() -> list[float]:
     trunk.watch.start_window()
     changed, events = trunk.spread()
     return [event.time - changed for event in events if event.ifindex in trunk.vlans]
+
+
+def on_a_dummy(count: int, samples: int) -> list[list[float]]:
+    """Return the seconds to each VLAN, for a trunk whose carrier needs no hypervisor."""
+    watch, lower = Linkwatch(), dummy("lower")
+    vlans.add("lower", count)
+    ours = vlans.indexes("lower")
+
+    def spread() -> list[float]:
+        watch.links.set_carrier(lower, on=False)
+        watch.links.poll(lower)
+        vlans.settle(ours)
+        watch.start_window()
+        changed, waiting = time.monotonic(), set(ours)
+        watch.links.set_carrier(lower, on=True)
+        watch.listener.wait(partial(_is_last_of, waiting, running=True))
+        return [each.time - changed for each in watch.listener.events if each.ifindex in ours]
+
+    bursts = [spread() for _ in range(samples)]
+    run("ip", "link", "delete", "lower")
+    return bursts
 
 
 def send_on_vlan_around_burst(name: str) -> None:
