@@ -4,7 +4,15 @@ from collections.abc import Iterator
 from typing import get_args
 
 from netproof.harness.scenario import Benchmarks, Nodes
-from netproof.results import Finding, Measurement, counts, curve, durations, instructions, rates
+from netproof.results import (
+    Finding,
+    Measurement,
+    curve,
+    durations,
+    exact_count,
+    instructions,
+    rates,
+)
 
 from .guest import ageing, cache_use, costs, races, wire
 from .network import ensure_network, flood, forget_addresses
@@ -72,4 +80,4 @@ def by_table_size(nodes: Nodes) -> Iterator[Finding]:
 def per_packet(nodes: Nodes) -> Iterator[Measurement]:
     for name, seconds in nodes["dut"].call(costs.per_packet, MANY.value).items():
         yield instructions(f"a frame: {name}", [seconds])
-    yield counts("an entry", "bytes", [nodes["dut"].call(cache_use.entry_size)])
+    yield exact_count("an entry", "bytes", nodes["dut"].call(cache_use.entry_size))

@@ -20,6 +20,8 @@ class Measurement(TypedDict):
     samples: list[float]
     # The step between possible samples, if it is more than 1 us or a count of 1.
     resolution: NotRequired[float]
+    # A count that no chance can move, so that any difference is real.
+    exact: NotRequired[bool]
 
 
 class Curve(TypedDict):
@@ -83,7 +85,7 @@ class Failure(TypedDict):
 
 
 class Judgement(TypedDict):
-    word: Literal["good", "bad", "untestable"]
+    word: Literal["good", "bad", "undecided", "untestable"]
     cause: str
 
 
@@ -125,6 +127,11 @@ def rates(name: str, per_second: Iterable[float]) -> Measurement:
 
 def counts(name: str, unit: str, samples: Iterable[float]) -> Measurement:
     return Measurement(name=name, unit=unit, clock="none", samples=list(samples))
+
+
+def exact_count(name: str, unit: str, value: int) -> Measurement:
+    """Record what is the same in every boot of a kernel, such as the size of a struct."""
+    return Measurement(name=name, unit=unit, clock="none", samples=[value], exact=True)
 
 
 def in_steps_of(resolution: float, measurement: Measurement) -> Measurement:

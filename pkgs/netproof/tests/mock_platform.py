@@ -101,6 +101,8 @@ run = dict(
     boots=[dict(node="dut", seconds=3, stalls=["a stall"])], topology={"dut": {"eth1": 1}},
     measurements=[], curves=[],
 )
+if out.name.startswith("round-1-") and side == os.environ.get("NOISY"):
+    factor *= 2
 fails = side in os.environ.get("FAILS", "").split()
 if os.environ["NETPROOF_MODE"] == "bench":
     samples = [9.9 * factor, 10 * factor, 10.1 * factor]

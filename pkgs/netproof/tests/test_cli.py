@@ -24,10 +24,19 @@ def test_no_arguments_measure_and_record(capsys):
 
     report = (folder / "report.txt").read_text()
     assert report in capsys.readouterr().out
-    assert "delay 1,000 ms 10 ms 100x 93.4..107 better" in " ".join(report.split())
+    assert "delay 1,000 ms 10 ms 100x 88.8..113 better" in " ".join(report.split())
     assert "emulated" in report
     assert "gcc is 2, not 1" in report
     assert "dut had a bad start" in report
+
+
+def test_the_users_accelerator_reaches_the_checks(monkeypatch, capsys):
+    monkeypatch.setenv("NETPROOF_ACCELERATOR", "tgc")
+    assert main.run(["check", "demo"]) == 1
+    assert "it must be kvm or tcg" in capsys.readouterr().err
+    monkeypatch.setenv("NETPROOF_ACCELERATOR", "tcg")
+    assert main.run(["check", "demo"]) == 0
+    assert all("--impure" in call for call in Path("calls").read_text().splitlines())
 
 
 def test_a_failed_benchmark_keeps_what_it_measured(monkeypatch, capsys):
@@ -131,7 +140,7 @@ def test_a_control_gets_a_column_and_no_ratio(capsys):
     Path("manifest").write_text(json.dumps([manifest]))
     assert main.run(["--full"]) == 0
     report = " ".join(capsys.readouterr().out.split())
-    assert "verdict control delay 1,000 ms 10 ms 100x 93.4..107 better 10 ms" in report
+    assert "verdict control delay 1,000 ms 10 ms 100x 88.8..113 better 10 ms" in report
     assert "deliberate regression" in report
     assert main.run(["check", "demo"]) == 0
     assert "pass  demo-controls" in capsys.readouterr().out
@@ -148,7 +157,7 @@ def test_another_version_is_checked_by_its_own_outputs(capsys):
 def test_another_versions_stock_kernel_gets_a_column_and_leaves_the_ratio(capsys):
     assert main.run(["--beside", "7.3"]) == 0
     report = " ".join(capsys.readouterr().out.split())
-    assert "verdict stock 7.3 delay 1,000 ms 10 ms 100x 93.4..107 better 500 ms" in report
+    assert "verdict stock 7.3 delay 1,000 ms 10 ms 100x 88.8..113 better 500 ms" in report
     assert "#new.checks.demo-stock.driver " in Path("calls").read_text()
 
 

@@ -29,7 +29,11 @@ def try_a_config(monkeypatch):
 @pytest.mark.parametrize(
     ("environment", "is_complete", "first_lines"),
     [
-        ({}, True, ["Verdict: good: no check failed, and nothing was found worse"]),
+        (
+            {},
+            True,
+            ["Verdict: good: no check failed, and no figure is 100% worse on the wall clock"],
+        ),
         ({"SLOW": "with"}, True, ["Verdict: bad: delay is worse"]),
         ({"FAILS": "with"}, False, ["Verdict: bad: it_works fails"]),
         (

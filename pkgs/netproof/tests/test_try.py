@@ -315,6 +315,37 @@ def test_exit_statuses_suit_a_bisection(monkeypatch, capsys, environment, status
     assert capsys.readouterr().out.splitlines()[-1].startswith(f"Verdict: {verdict}")
 
 
+def rounds_booted():
+    return Path("boots").read_text().count("with round-")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "noisy", "status", "rounds"),
+    [
+        ([], "", 0, [2]),
+        ([], "without", 0, range(3, 9)),
+        (["--rounds", "1"], "", 125, [1]),
+        (["--rounds", "2"], "without", 125, [2]),
+        (["--rounds", "1", "--budget", "1"], "", 0, [2]),
+    ],
+)
+def test_boots_are_spent_until_the_verdict_is_clear(monkeypatch, arguments, noisy, status, rounds):
+    write({"in": DIFF})
+    monkeypatch.setenv("NOISY", noisy)
+    assert main.run(["try", "in", *arguments]) == status
+    assert rounds_booted() in rounds
+
+
+def test_no_round_starts_that_would_pass_the_budget(monkeypatch):
+    write({"in": DIFF})
+    monkeypatch.setenv("NOISY", "without")
+    monkeypatch.setattr("netproof.program.experiment.Experiment.seconds_for", lambda *_: 61)
+    assert main.run(["try", "in", "--budget", "1", "--out", "out"]) == 125
+    assert rounds_booted() == 2
+    opening = "Verdict: undecided: a slowdown is not ruled out in: delay."
+    assert Path("out/report.txt").read_text().startswith(opening)
+
+
 @pytest.mark.parametrize(
     ("cause", "verdict"), [("FAILS", "it_works fails"), ("CRASHES", "a run of demo fails")]
 )

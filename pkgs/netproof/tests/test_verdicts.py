@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from netproof.report.verdicts import compare, judge, middle
-from netproof.results import counts, durations, in_steps_of, instructions, rates
+from netproof.results import counts, durations, exact_count, in_steps_of, instructions, rates
 
 METRICS = 35
 sides = st.lists(st.lists(st.floats(1e-3, 1e6), min_size=1, max_size=4), min_size=2, max_size=4)
@@ -29,8 +29,8 @@ def test_swapping_the_kernels_mirrors_the_verdict(left, right):
 def test_the_interval_is_students():
     before, after = [math.e**n for n in (4, 5, 6)], [math.e**n for n in (1, 2, 3)]
     low, high = compare(boots(durations, *before), boots(durations, *after), 1).interval
-    # 2.776 is the tables' value for 4 degrees of freedom.
-    reach = 2.776 * math.sqrt(2 / 3)
+    # Three boots get a sixth of the risk. This is t for 4 degrees of freedom at 0.025 / 6.
+    reach = 4.851 * math.sqrt(2 / 3)
     assert (math.log(low), math.log(high)) == pytest.approx((3 - reach, 3 + reach), abs=0.001)
 
 
@@ -60,11 +60,28 @@ def test_one_boot_settles_nothing():
     assert (comparison.interval, comparison.verdict) == (None, "inconclusive")
 
 
+@pytest.mark.parametrize(("after", "verdict"), [(128, "same"), (129, "worse"), (127, "better")])
+def test_an_exact_count_needs_one_boot_and_has_no_margin(after, verdict):
+    before, after = ([exact_count("entry", "bytes", each)] for each in (128, after))
+    assert compare(before, after, METRICS).verdict == verdict
+
+
+def test_another_count_is_the_same_if_it_never_moves_and_never_worse_by_one():
+    def steady(value, times):
+        return [counts("metric", "msgs", [value])] * times
+
+    assert compare(steady(0, 2), steady(0, 2), METRICS).verdict == "same"
+    assert compare(steady(128, 2), steady(128, 2), METRICS).verdict == "same"
+    assert compare(steady(128, 1), steady(128, 1), METRICS).verdict == "inconclusive"
+    assert compare(steady(6, 3), steady(7, 3), METRICS).verdict == "coarse"
+    assert compare(steady(0, 3), steady(500, 3), METRICS).verdict == "worse"
+
+
 def test_rounding_is_no_difference():
     def coarse(value):
         return [in_steps_of(1000, counts("metric", "insns", [value]))] * 3
 
-    assert compare(coarse(2000), coarse(1000), METRICS).verdict == "inconclusive"
+    assert compare(coarse(2000), coarse(1000), METRICS).verdict == "coarse"
     assert compare(coarse(100_000), coarse(0), METRICS).verdict == "better"
 
 

@@ -9,16 +9,18 @@ from netproof.program.experiment import Experiment, new_folder
 from netproof.program.manifest import load_manifest, variants_of
 from netproof.program.nix import Nix
 from netproof.program.processes import say
+from netproof.program.rounds import Effort, Rounds
 from netproof.results import CONTROLS
 
 PURPOSE = "measure stock against patched (the default)"
 STOCK_AGAIN = "stock again"
+USUAL = Effort(rounds=3, minutes=2)
 
 
 def add_flags(command: ArgumentParser) -> None:
     add = command.add_argument
     add("scenarios", nargs="*", metavar="SCENARIO", help="default: all")
-    flags.add_measuring(command)
+    flags.add_measuring(command, USUAL)
     add("--beside", metavar="VERSION", help="measure the stock kernel of this version as well")
     add("--against-itself", action="store_true", help="stock against stock, to see the noise")
     flags.add_source(command)
@@ -50,8 +52,13 @@ def run(options: Namespace) -> int:
 
     compared = ("stock", STOCK_AGAIN if options.against_itself else "patched")
     experiment = Experiment(manifest, compared, out_dir)
+    effort = flags.effort_of(options, selection, USUAL)
+    rounds = Rounds(experiment, drivers, selection, effort)
     with experiment.recording():
-        experiment.measure(drivers, selection, options.rounds)
+        rounds.run_first()
+        rounds.run_more(
+            lambda metrics: [each for each in metrics if each.verdict == "inconclusive"]
+        )
         if options.profile:
-            experiment.profile(drivers, selection)
+            rounds.profile()
     return 0

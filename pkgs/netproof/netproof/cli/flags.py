@@ -5,9 +5,11 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
 from netproof.program.manifest import Manifest, load_manifest
+from netproof.program.rounds import Effort
 from netproof.program.selection import Selection
 
-ROUNDS = 3
+# The full benchmarks take about this many times as long.
+FULL_BUDGET_FACTOR = 6
 
 
 def positive(text: str) -> int:
@@ -23,7 +25,8 @@ def size(text: str) -> tuple[str, int]:
     return name, positive(value)
 
 
-def add_measuring(command: ArgumentParser) -> None:
+def add_measuring(command: ArgumentParser, usual: Effort) -> None:
+    """`usual` is for one scenario."""
     add = command.add_argument
     add("--out", type=Path, metavar="DIR", help="folder for the results (default: results/DATE)")
     add("--full", action="store_true", help="every benchmark, at its full size")
@@ -39,11 +42,26 @@ def add_measuring(command: ArgumentParser) -> None:
     add(
         "--rounds",
         type=positive,
-        default=ROUNDS,
         metavar="N",
-        help=f"boots of each kernel (default: {ROUNDS}); more give narrower intervals",
+        help=f"boots of each kernel (default: {usual.rounds}, and more within the budget)",
+    )
+    add(
+        "--budget",
+        type=positive,
+        metavar="MINUTES",
+        help="measure figures in doubt again while the whole run fits into this time"
+        f" (default: {usual.minutes} for each scenario, {usual.minutes * FULL_BUDGET_FACTOR} with"
+        " --full, and none with --rounds)",
     )
     add("--profile", action="store_true", help="add a run with perf on the device under test")
+
+
+def effort_of(options: Namespace, selection: Selection, usual: Effort) -> Effort:
+    scenarios = len({*selection.checked, *selection.measured})
+    minutes = usual.minutes * scenarios * (FULL_BUDGET_FACTOR if options.full else 1)
+    if options.rounds:
+        return Effort(options.rounds, options.budget or 0)
+    return Effort(usual.rounds, options.budget or minutes)
 
 
 def selection_of(options: Namespace, manifest: Manifest, *, with_checks: bool) -> Selection:

@@ -7,6 +7,7 @@ from netproof.cli import flags
 from netproof.errors import NetproofError, UntestableError
 from netproof.program.manifest import load_manifest, versions
 from netproof.program.processes import say
+from netproof.program.rounds import Effort
 from netproof.program.source import read_version
 from netproof.results import Judgement
 from netproof.text import inert
@@ -17,14 +18,16 @@ from netproof.trial.kernel import Trial
 PURPOSE = "judge your own patches, tree, image or config"
 EPILOG = """\
 exit status, as `git bisect run` takes it:
-  0    good: no check failed, and nothing was found worse
+  0    good: every check passed, and the evidence rules a slowdown out
   1    bad: a check failed, the kernel reported a fault, or a figure is worse
-  125  untestable: it does not apply, build or boot, or the failure is not of its making
+  125  undecided: a slowdown is neither shown nor ruled out
+       untestable: it does not apply, build or boot, or the failure is not of its making
   128  wrong usage or input
 """
-STATUSES = {"good": 0, "bad": 1, "untestable": 125}
+STATUSES = {"good": 0, "bad": 1, "undecided": 125, "untestable": 125}
 # Stops a bisection, where 1 or 2 would mark every commit as bad.
 BAD_INPUT = 128
+USUAL = Effort(rounds=2, minutes=5)
 
 
 def add_flags(command: ArgumentParser) -> None:
@@ -66,7 +69,7 @@ def add_flags(command: ArgumentParser) -> None:
         help="default: all; may recur",
     )
     add("--only", choices=("check", "bench"), help="leave the other half out")
-    flags.add_measuring(command)
+    flags.add_measuring(command, USUAL)
     flags.add_source(command)
 
 
@@ -84,10 +87,9 @@ def run(options: Namespace) -> int:
     if not selection.checked + selection.measured:
         raise NetproofError(f"--only {options.only} leaves none of those steps")
 
+    effort = flags.effort_of(options, selection, USUAL)
     try:
-        verdict = judge(
-            manifest, trial, selection, options.out, rounds=options.rounds, profile=options.profile
-        )
+        verdict = judge(manifest, trial, selection, effort, options.out, profile=options.profile)
     except UntestableError as error:
         say(f"error: {error}")
         verdict = Judgement(word="untestable", cause=str(error).splitlines()[0])

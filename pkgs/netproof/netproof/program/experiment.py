@@ -5,7 +5,8 @@ import os
 import re
 import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,17 +14,16 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from netproof.contract.driver import ACCELERATOR, Mode
-from netproof.contract.request import Request
+from netproof.contract.request import Clock, Request
 from netproof.errors import NetproofError
 from netproof.program import drivers
 from netproof.program.manifest import Manifest
 from netproof.program.processes import end_all, say
-from netproof.program.selection import Selection
 from netproof.report import plain, stored
 from netproof.results import FORMAT_VERSION, RUN_FILE, Failure, Host, Results
 
-# The driver of each scenario, on each side.
-type Drivers = Mapping[str, Mapping[str, Path]]
+# The figures that one boot measures: those of a scenario on a clock.
+type Group = tuple[str, Clock]
 
 BACKGROUND_NICENESS = 5
 
@@ -37,6 +37,14 @@ class Job:
     # Tells the job's folder from the others of its scenario and side.
     name: str
     mode: Mode = "bench"
+
+    @property
+    def group(self) -> Group:
+        return self.scenario, self.request["clock"]
+
+    @property
+    def is_timed(self) -> bool:
+        return self.request.get("clock") == "wall"
 
 
 class JobError(NetproofError):
@@ -73,6 +81,8 @@ class Experiment:
             failures=[],
             runs=[],
         )
+        self.figures_by_group: dict[Group, set[str]] = {}
+        self._seconds_by_group: dict[tuple[Group, str], float] = {}
         self._out_dir = out_dir
         self._environment: dict[str, str] = {}
         self._stopping = threading.Event()
@@ -96,7 +106,7 @@ class Experiment:
 
     def run(self, job: Job) -> None:
         """What a job measured goes into the results even if it then fails."""
-        folder = self.folder_of(job)
+        folder, started = self.folder_of(job), time.monotonic()
         try:
             with drivers.started(job.driver, job.mode, job.request, folder, self._environment) as (
                 progress
@@ -117,26 +127,35 @@ class Experiment:
             if (folder / RUN_FILE).exists() and not job.request.get("profile"):
                 run = json.loads((folder / RUN_FILE).read_text())
                 self.results["runs"].append(run | {"side": job.side})
-                if job.request.get("clock") == "wall":
+                if job.mode == "bench":
+                    names = (each["name"] for each in run["measurements"])
+                    self.figures_by_group.setdefault(job.group, set()).update(names)
+                    self._seconds_by_group[job.group, job.side] = time.monotonic() - started
+                if job.is_timed:
                     # One trial boot settles it for all.
                     self._environment[ACCELERATOR] = run["accelerator"]
             # So that even a kill loses no finished run.
             with self._saving:
                 stored.save_figures(self.results, self._out_dir)
 
-    def measure(
-        self,
-        by_scenario: Drivers,
-        selection: Selection,
-        rounds: int,
-        is_sound: Callable[[], bool] = lambda: True,
-    ) -> None:
+    def seconds_for(self, jobs: Sequence[Job]) -> float:
+        """Estimate how long run_all() would take, from the last run of each job."""
+        cores = [0.0] * self.results["host"]["cores"]
+        alone = 0.0
+        for job in jobs:
+            seconds = self._seconds_by_group[job.group, job.side]
+            if job.is_timed:
+                alone += seconds
+            else:
+                cores[cores.index(min(cores))] += seconds
+        return max(cores) + alone
+
+    def run_all(self, jobs: Sequence[Job], is_sound: Callable[[], bool] = lambda: True) -> None:
         """Wall-clock runs have the host to themselves. The others cannot feel its load.
 
         So `is_sound` runs beside those others, and ends the measuring if it says no.
         """
-        jobs = list(_interleaved(by_scenario, selection, rounds))
-        timed = [job for job in jobs if job.request["clock"] == "wall"]
+        timed = [job for job in jobs if job.is_timed]
         counted = [job for job in jobs if job not in timed]
 
         def run(job: Job) -> None:
@@ -168,25 +187,3 @@ class Experiment:
             end_all()
             pool.shutdown()
             self._stopping.clear()
-
-    def profile(self, by_scenario: Drivers, selection: Selection) -> None:
-        """In runs of their own, since perf would disturb the figures."""
-        for scenario, by_side in by_scenario.items():
-            request = selection.request | Request(profile=True)
-            for side in self.results["compared"]:
-                say(f"profiling {scenario} on {side}")
-                job = Job(scenario, side, by_side[side], request, "profile")
-                self.run(job)
-                for file in sorted(self.folder_of(job).glob("*.profile.txt")):
-                    say(f"wrote {file}")
-
-
-def _interleaved(by_scenario: Drivers, selection: Selection, rounds: int) -> Iterator[Job]:
-    """The order of the sides turns with each round, so that a drift favours none."""
-    for number in range(1, rounds + 1):
-        for scenario, by_side in by_scenario.items():
-            sides: Sequence[str] = list(by_side)[:: 1 if number % 2 else -1]
-            for clock in selection.clocks_of(scenario):
-                request = selection.request | Request(clock=clock)
-                for side in sides:
-                    yield Job(scenario, side, by_side[side], request, f"round-{number}-{clock}")

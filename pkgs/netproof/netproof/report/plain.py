@@ -109,10 +109,9 @@ def describe_kernels(results: Results) -> list[str]:
 
 
 def summary(metrics: list[Metric]) -> str:
-    tally = Counter[str](each.comparison.verdict for each in metrics if each.comparison)
-    return ", ".join(
-        f"{tally[word]} {word}" for word in ("better", "worse", "same", "inconclusive")
-    )
+    tally = Counter[str | None](each.verdict for each in metrics)
+    words = ["better", "worse", "same", "inconclusive", *(["coarse"] if tally["coarse"] else [])]
+    return ", ".join(f"{tally[word]} {word}" for word in words)
 
 
 def opening(results: Results, metrics: list[Metric]) -> list[str]:
@@ -147,10 +146,12 @@ def notes(results: Results, metrics: list[Metric]) -> list[str]:
             f"Medians; boots of each kernel: {' or '.join(map(str, boots))}."
             " Less is better, except in rates"
             f" (/s). The ratio is {before}/{after}. The intervals hold together with"
-            f" {verdicts.CONFIDENCE:.0%} confidence. Same: the whole interval is within"
+            f" {1 - verdicts.RISK:.0%} confidence. Same: the whole interval is within"
             f" {margins['wall']:.0%} for wall-clock figures, or {margins['instructions']:.0%} for"
             " others. Better and worse: all of it is beyond that."
         ]
+    if any(each.verdict == "coarse" for each in metrics):
+        sentences.append("Coarse: the figure moves in steps that are too large to judge by.")
     if any(each.any["clock"] == "instructions" for each in metrics):
         sentences.append("* Instruction clock: one emulated guest, 1 ns for each instruction.")
     if any(run["side"] == CONTROLS for run in runs):

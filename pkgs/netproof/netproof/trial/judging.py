@@ -9,9 +9,11 @@ from netproof.program.experiment import Experiment, Job, JobError, new_folder
 from netproof.program.manifest import Manifest
 from netproof.program.nix import Nix
 from netproof.program.processes import say
+from netproof.program.rounds import Effort, Rounds
 from netproof.program.selection import Selection
 from netproof.report import verdicts
 from netproof.results import Judgement
+from netproof.trial import gate
 from netproof.trial.kernel import VARIANT, Trial, prepare
 
 WITHOUT, WITH = "without", "with"
@@ -21,9 +23,9 @@ def judge(
     manifest: Manifest,
     trial: Trial,
     selection: Selection,
+    effort: Effort,
     out_dir: Path | None,
     *,
-    rounds: int,
     profile: bool,
 ) -> Judgement:
     nix = prepare(manifest, trial)
@@ -32,17 +34,12 @@ def judge(
     experiment = Experiment(manifest, (WITHOUT, WITH), out_dir)
     with experiment.recording():
         try:
-            faults = _run(experiment, drivers, selection, rounds, profile=profile)
+            faults = _run(experiment, drivers, selection, effort, profile=profile)
         except (JobError, UntestableError) as error:
             say(f"error: {error}")
             verdict = Judgement(word="untestable", cause=str(error).splitlines()[0])
         else:
-            faults += [f"{name} is worse" for name in verdicts.worse_figures(experiment.results)]
-            verdict = (
-                Judgement(word="bad", cause="; ".join(faults))
-                if faults
-                else Judgement(word="good", cause="no check failed, and nothing was found worse")
-            )
+            verdict = gate.conclude(faults, verdicts.judge(experiment.results))
         experiment.results["verdict"] = verdict
     return verdict
 
@@ -63,7 +60,7 @@ def _run(
     experiment: Experiment,
     drivers: dict[str, dict[str, Path]],
     selection: Selection,
-    rounds: int,
+    effort: Effort,
     *,
     profile: bool,
 ) -> list[str]:
@@ -77,10 +74,13 @@ def _run(
         return not failed
 
     measured = {scenario: drivers[scenario] for scenario in selection.measured}
+    rounds = Rounds(experiment, measured, selection, effort)
     try:
-        experiment.measure(measured, selection, rounds, passes_checks)
-        if profile and not failed:
-            experiment.profile(measured, selection)
+        rounds.run_first(passes_checks)
+        if not failed:
+            rounds.run_more(gate.in_doubt)
+            if profile:
+                rounds.profile()
     except JobError as error:
         job = error.job
         if job.side == WITHOUT or error.cause.outcome["ending"] == "no boot":
