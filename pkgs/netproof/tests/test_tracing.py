@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from netproof.guest.tracing import Call, parse_calls, parse_histogram
+from netproof.guest.tracing import Call, parse_calls, parse_histogram, time_inside
 
 TASKS = ["kworker/u8:1", "python3", "<idle>", "Web Content", "a-1"]
 FUNCTIONS = ["__rtnl_unlock", "fib6_ifdown", "crc_32"]
@@ -27,8 +27,18 @@ def trace(lines, written):
 @given(st.lists(calls))
 def test_calls_are_read_in_order(lines):
     assert parse_calls(trace(lines, len(lines))) == [
-        Call(microseconds / 1e6, pid, function) for _, pid, microseconds, function, _ in lines
+        Call(microseconds / 1e6, pid, function, "<-" in place)
+        for _, pid, microseconds, function, place in lines
     ]
+
+
+@given(st.lists(st.integers(1, 99)), st.sampled_from([[], [False], [True]]), st.booleans())
+def test_a_call_that_was_seen_in_part_adds_no_time(lengths, stray_returns, ends_inside):
+    seen = [Call(0, 7, "f", is_return) for is_return in stray_returns]
+    for number, length in enumerate(lengths, 1):
+        seen += [Call(100 * number, 7, "f"), Call(100 * number + length, 7, "f", is_return=True)]
+    seen += [Call(1e6, 7, "f")] * ends_inside
+    assert time_inside(seen) == sum(lengths)
 
 
 @given(st.lists(calls), st.integers(1, 1000))

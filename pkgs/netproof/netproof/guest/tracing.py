@@ -12,7 +12,7 @@ from typing import NamedTuple
 from netproof.guest.system import run
 from netproof.linux.files import TRACEFS, read, write
 
-_TRACED_CALL = re.compile(r"-(\d+) +\[\d+\] \S+ +([\d.]+): (\w+)_\d+_\d+: \(")
+_TRACED_CALL = re.compile(r"-(\d+) +\[\d+\] \S+ +([\d.]+): (\w+)_\d+_\d+: \(([^)\n]* <- )?")
 _HISTOGRAM_ROW = re.compile(r"^\{ (.*) \} hitcount: +(\d+)", re.MULTILINE)
 _probe_numbers = itertools.count()
 
@@ -28,6 +28,7 @@ class Call(NamedTuple):
     time: float
     pid: int
     function: str
+    is_return: bool = False
 
 
 class Counter:
@@ -122,7 +123,10 @@ def own_calls() -> str:
 def parse_calls(trace: str) -> list[Call]:
     if re.search(r"entries-written: (\d+)/(?!\1\b)", trace):
         raise OSError("the trace buffer overflowed")
-    return [Call(float(when), int(pid), name) for pid, when, name in _TRACED_CALL.findall(trace)]
+    return [
+        Call(float(when), int(pid), name, is_return=bool(caller))
+        for pid, when, name, caller in _TRACED_CALL.findall(trace)
+    ]
 
 
 @contextmanager
@@ -148,6 +152,18 @@ def record_calls(*functions: str | Probe) -> Iterator[list[Call]]:
 def spans(calls: list[Call]) -> list[float]:
     """Return the time from each entry to the exit that was recorded after it."""
     return [leave.time - entry.time for entry, leave in zip(calls[::2], calls[1::2], strict=True)]
+
+
+def time_inside(calls: list[Call]) -> float:
+    """Add up a function's whole calls. Probes start and stop between an entry and its return."""
+    entered: dict[int, float] = {}
+    total = 0.0
+    for call in calls:
+        if not call.is_return:
+            entered[call.pid] = call.time
+        elif call.pid in entered:
+            total += call.time - entered.pop(call.pid)
+    return total
 
 
 def quickest_call(function: str, action: Callable[[], object], tries: int = 9) -> float:
