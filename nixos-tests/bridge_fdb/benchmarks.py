@@ -50,11 +50,8 @@ def by_table_size(nodes: Nodes) -> Iterator[Finding]:
     longest_holds = []
     for entries in sizes:
         name = f"{entries:,} entries:"
-        yield durations(
-            f"{name} ageing, each second", [dut.call(ageing.cost_per_second, entries, 10)]
-        )
-        expiries = dut.call(ageing.cost_beside, entries)
-        yield durations(f"{entries:,} idle entries: ageing 200 others", [expiries])
+        spent = dut.call(ageing.costs_per_second, entries, 10, samples=7)
+        yield durations(f"{name} ageing, each second", spent)
         down = dut.call(costs.port_down, entries)
         if entries == sizes[0]:
             yield durations("empty bridge: a quiet port goes down", [down["empty"]])
@@ -65,6 +62,8 @@ def by_table_size(nodes: Nodes) -> Iterator[Finding]:
         longest_holds.append((entries, max(holds) * 1000))
         if benchmarks.is_brief:
             continue
+        expiries = (dut.call(ageing.cost_beside, entries) for _ in range(3))
+        yield durations(f"{entries:,} idle entries: ageing 200 others", expiries)
         for whereabouts in get_args(costs.Whereabouts.__value__):
             seconds = dut.call(costs.vlan_range, entries, whereabouts)
             yield durations(

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from statistics import median
 
+from netproof.guest import bystander
 from netproof.harness.scenario import Benchmarks, Nodes
 from netproof.results import Finding, Measurement, counts, curve, durations, in_steps_of
 
-from .guest import churn, timing
+from .guest import churn, newcomers, timing
 from .guest.containers import Kind
 from .setups import ensure_host
 
@@ -24,9 +25,14 @@ def waits(nodes: Nodes, samples: int, *, with_traffic: bool) -> Iterator[Measure
     ensure_host(nodes)
     seen = [nodes["dut"].call(timing.waits, MANY.value, with_traffic) for _ in range(samples)]
     name = f"{MANY.value:,} containers, with {'traffic' if with_traffic else 'bystanders'}:"
-    yield durations(f"{name} teardown", (each["seconds_to_end"] for each in seen))
-    yield durations(f"{name} longest RTNL wait", (each["longest_rtnl_wait"] for each in seen))
-    yield durations(f"{name} slowest start", (each["slowest_start"] for each in seen))
+    # It varies with the number of newcomers, so a brief run relies on the quiet host's.
+    if not benchmarks.is_brief:
+        yield durations(f"{name} teardown", (each["seconds_to_end"] for each in seen))
+    # A bystander misses what happens while it rests.
+    waited = durations(f"{name} longest RTNL wait", (each["longest_rtnl_wait"] for each in seen))
+    yield in_steps_of(bystander.REST_SECONDS * 1000, waited)
+    started = durations(f"{name} slowest start", (each["slowest_start"] for each in seen))
+    yield in_steps_of(newcomers.REST_SECONDS * 1000, started)
 
 
 @benchmarks.long

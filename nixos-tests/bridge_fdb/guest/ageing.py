@@ -69,25 +69,23 @@ def _learn_steadily(port: Port, first: int, per_second: float, seconds: float) -
     return number
 
 
-def _time_in_passes(calls: list[tracing.Call]) -> float:
-    return sum(tracing.spans(calls[: len(calls) // 2 * 2]))
-
-
-def cost_per_second(entries: int, seconds: float) -> float:
+def costs_per_second(entries: int, seconds: float, samples: int) -> list[float]:
     """Return the time in ageing passes, while addresses come as fast as they expire."""
-    rate = entries / DEFAULT_AGEING_SECONDS
+    rate, spent = entries / DEFAULT_AGEING_SECONDS, []
     with rig(DEFAULT_AGEING_SECONDS) as made:
         (port,) = made.add_ports(1)
         number = _learn_steadily(port, 0, rate, DEFAULT_AGEING_SECONDS)
         # Starts a pass now. The timer for the first one may be many seconds late.
         configure(f"ageing_time {DEFAULT_AGEING_SECONDS * 100}")
         number = _learn_steadily(port, number, rate, 2)
-        with tracing.record_calls(*_PASS_PROBES) as calls:
-            _learn_steadily(port, number, rate, seconds)
+        for _ in range(samples):
+            with tracing.record_calls(*_PASS_PROBES) as calls:
+                number = _learn_steadily(port, number, rate, seconds)
+            spent.append(tracing.time_inside(calls) / seconds)
         # Each pause between the phases above costs an entry or two, whatever the size.
-        if abs(learnt() - entries) > 5 + entries / 20:
+        if abs(learnt() - entries) > 2 * (2 + samples) + entries / 20:
             raise RuntimeError(f"the table holds {learnt()} entries, not about {entries}")
-    return _time_in_passes(calls) / seconds
+    return spent
 
 
 def cost_beside(idle: int) -> float:
@@ -105,4 +103,4 @@ def cost_beside(idle: int) -> float:
             time.sleep(3)
         if learnt() != idle:
             raise RuntimeError(f"{learnt()} entries are left, not the {idle} idle ones")
-    return _time_in_passes(calls)
+    return tracing.time_inside(calls)

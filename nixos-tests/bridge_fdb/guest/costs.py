@@ -15,6 +15,7 @@ from .rig import BRIDGE, Port, configure, learnt, rig
 
 VLAN_RANGE = range(2, 1002)
 PACKETS = 10_000
+DESTINATIONS = 9
 type Whereabouts = Literal["another port", "another VLAN", "those VLANs"]
 
 
@@ -101,8 +102,9 @@ def per_packet(entries: int) -> dict[str, float]:
         first, second = made.add_ports(2)
         idle = Port("idle")
         ip(["link set idle up", f"link add out up master {BRIDGE} type dummy"])
-        beyond = frames.address(1 << 30)
-        made.bridges.add(socket.if_nametoindex("out"), beyond, "static")
+        beyond = [frames.address((1 << 30) + each) for each in range(DESTINATIONS)]
+        for address in beyond:
+            made.bridges.add(socket.if_nametoindex("out"), address, "static")
 
         def cost(port: Port, batch: list[bytes]) -> float:
             _let_rcu_finish()
@@ -113,11 +115,11 @@ def per_packet(entries: int) -> dict[str, float]:
         def announcements(start: int) -> list[bytes]:
             return [frames.announcement(number) for number in range(start, start + PACKETS)]
 
-        known = range(0, entries, max(1, entries // PACKETS))
+        known = range(0, entries, max(1, entries * DESTINATIONS // PACKETS))
         first.learn(range(entries))
-        costs = {
-            "forwarding": cost(first, [frames.frame(frames.address(n), beyond) for n in known])
-        }
+        batches = ([frames.frame(frames.address(n), to) for n in known] for to in beyond)
+        # An address's place in its hash chain is chance, and each step along it adds 4%.
+        costs = {"forwarding": min(cost(first, batch) for batch in batches)}
         for name, listener in (("", nullcontext), (", with a listener", fdb.listen)):
             with listener():
                 costs[f"learning{name}"] = cost(second, announcements(entries))

@@ -8,7 +8,7 @@ from .containers import Fleet
 
 # Above any fleet's numbers, and few enough to fit on the bridges beside it.
 NUMBERS = range(5000, 5900)
-_REST_SECONDS = 0.02
+REST_SECONDS = 0.02
 
 
 class Start(NamedTuple):
@@ -28,7 +28,7 @@ def keep_starting_containers(parent: Connection) -> list[Start]:
     fleet = Fleet("container")
     starts = [_start(fleet, NUMBERS[0])]
     # A slow machine gets fewer newcomers, or they would outnumber the fleet.
-    rest = max(_REST_SECONDS, 2 * (starts[0].ended - starts[0].began))
+    rest = max(REST_SECONDS, 2 * (starts[0].ended - starts[0].began))
     parent.send(None)
     for number in NUMBERS[1:]:
         starts.append(_start(fleet, number))
