@@ -15,8 +15,8 @@ benchmarks = Benchmarks()
 
 SAMPLES = 5
 BURST_SAMPLES = 3
-# A cable is pulled by the host, for which the instruction clock does not wait.
-COUNTED_CASES = ("virtio NIC reopened", "tap attached, then opened", "twin veth opened")
+# The NIC and its cable are the host's work, which the instruction clock cannot count.
+COUNTED_CASES = ("tap attached, then opened", "twin veth opened")
 CURVE_POINTS = 200
 VLANS = benchmarks.size("vlans", 4000, brief=450)
 
