@@ -101,8 +101,9 @@ benchmarks.use_instruction_clock("dut")
 @benchmarks.add
 def counted_links(nodes: Nodes) -> Iterator[Measurement]:
     for case in COUNTED_CASES:
-        delays = nodes["dut"].call(single.delays, case, [0.0] * 2 * SAMPLES)
-        yield durations(f"{case}, start of window", delays)
+        # The trials of one set-up share an offset, so each sample has its own.
+        trials = (nodes["dut"].call(single.delays, case, [0.0]) for _ in range(3 * SAMPLES))
+        yield durations(f"{case}, start of window", (delay for (delay,) in trials))
 
 
 @benchmarks.add
