@@ -5,6 +5,8 @@ let
     "lib"
     "verify"
   ];
+  # Empty unless a command names a user's folder, in an impure evaluation.
+  given = builtins.getEnv "NETPROOF_SCENARIOS";
 in
 builtins.listToAttrs (
   map (folder: {
@@ -13,3 +15,4 @@ builtins.listToAttrs (
     value = ./. + "/${folder}";
   }) (builtins.filter (name: entries.${name} == "directory") (builtins.attrNames entries))
 )
+// builtins.mapAttrs (_: builtins.storePath) (if given == "" then { } else builtins.fromJSON given)

@@ -11,17 +11,26 @@ let
   module = ../modules/netproof.nix;
   libraryOf = part: pkgs.python3Packages.callPackage ../pkgs/nixpkgs/netproof.nix { inherit part; };
 
-  imageOf =
-    { variant, kernel }: import ../pkgs/nixpkgs/test-kernel.nix { inherit pkgs variant kernel; };
+  imageOf = kernel: import ../pkgs/nixpkgs/test-kernel.nix { inherit pkgs kernel; };
+  inTree =
+    name: kernel: script:
+    import ../pkgs/nixpkgs/in-tree.nix {
+      inherit pkgs name script;
+      image = imageOf kernel;
+    };
+  workshopOf = kernel: import ../pkgs/kernel/workshop { inherit inTree kernel; };
   checkOf =
     run:
     pkgs.testers.runNixOSTest (
       import ./lib/nixos.nix {
         inherit run module;
         library = libraryOf "run";
-        kernel = imageOf { inherit (run) variant kernel; };
+        kernel = imageOf run.kernel;
       }
-    );
+    )
+    // {
+      inherit (workshopOf run.kernel) lines;
+    };
 
   evaluation = import ./evaluation { inherit self nixpkgs; };
   unit = import ../pkgs/nixpkgs/unit-check.nix {
@@ -56,12 +65,17 @@ let
         tar -x --strip-components=1 --no-same-owner -C "$out" -f ${images.stock.src}
       '';
       series = pkgs.writeText "series" (toString (map (entry: entry.patch) fitted));
-      symbols = lib.mapAttrs (_: image: image.dev) images;
+      symbolsOf = image: image.dev;
     };
   suites = lib.genAttrs patches.versions (
     version:
     import ./lib/suite.nix {
-      inherit version imageOf checkOf;
+      inherit
+        version
+        imageOf
+        workshopOf
+        checkOf
+        ;
       ownOf = ownOf version;
     }
   );

@@ -28,6 +28,11 @@
         program = "${platform.program}/bin/netproof";
       };
 
+      templates.scenario = {
+        path = ../templates/scenario;
+        description = "A scenario of your own, on the stock and the patched kernel";
+      };
+
       checks.${system} = platform.checks;
       legacyPackages.${system} = platform.legacyPackages;
     };

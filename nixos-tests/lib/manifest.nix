@@ -14,7 +14,12 @@
 }:
 let
   inherit (builtins) attrNames listToAttrs mapAttrs;
-  inherit (import ../../patches) defaultVersion suffixOf versions;
+  inherit (import ../../patches)
+    defaultVersion
+    select
+    suffixOf
+    versions
+    ;
   scenarios = import ../.;
 
   nameOf = version: "tests_${suffixOf version}";
@@ -42,15 +47,23 @@ let
       nodes = mapAttrs (_: folder: attrNames (import (folder + "/topology.nix"))) scenarios;
       proofs = mapAttrs (_: attrNames) suite.proofs;
       kernels = attrNames suite.images;
+      series = map (entry: { inherit (entry) name proofs; }) (select {
+        inherit version;
+      });
       checks = attrNames suite.checks;
       quick_checks = attrNames suite.quickChecks;
       slow_checks = attrNames suite.slowChecks;
     };
 
   outputsOf = suite: {
-    inherit (suite) source series symbols;
-    kernels = suite.images;
-    checks = suite.checks // suite.slowChecks // suite.trialChecks;
+    inherit (suite)
+      source
+      series
+      symbols
+      workshops
+      ;
+    kernels = suite.allImages;
+    checks = suite.checks // suite.slowChecks // suite.runsOnDemand;
     proofs = builtins.foldl' (all: group: all // group) { } (builtins.attrValues suite.proofs);
   };
 in
@@ -59,7 +72,7 @@ in
 
   # The flake must offer these, which the program builds.
   legacyPackages = {
-    allChecks = (outputsOf suites.${defaultVersion}).checks;
+    allChecks = suites.${defaultVersion}.checks // suites.${defaultVersion}.slowChecks;
   }
   // listToAttrs (
     map (version: {

@@ -103,6 +103,26 @@ in
         pkgs.nftables
         pkgs.pahole
         pkgs.perf
+      ]
+      ++ lib.optionals run.isBare [
+        (lib.hiPrio (
+          pkgs.python3.withPackages (packages: [
+            packages.jsonschema
+            packages.pyyaml
+          ])
+        ))
+        pkgs.bc
+        pkgs.bpftrace
+        pkgs.conntrack-tools
+        pkgs.iptables
+        pkgs.jq
+        pkgs.ndisc6
+        pkgs.netsniff-ng
+        pkgs.socat
+        pkgs.strace
+        pkgs.tcpdump
+        pkgs.traceroute
+        pkgs.wireguard-tools
       ];
     };
 }

@@ -2,10 +2,9 @@
 {
   scenario,
   folder ? (import ../.).${scenario},
-  variant,
   # As pkgs/kernel describes one.
   kernel,
-  name ? "${scenario}-${variant}",
+  name ? "${scenario}-${kernel.variant}",
   # See netproof.contract.request.
   request ? { },
   # Paths in the guests, and the store paths that they lead to.
@@ -13,7 +12,9 @@
 }:
 let
   inherit (builtins) filter mapAttrs;
-  isDebug = kernel.isDebug or false;
+  inherit (kernel) isDebug;
+  # It has a topology and nothing else, for a user's script or shell.
+  isBare = !builtins.pathExists (folder + "/__init__.py");
   slowdown = if isDebug then 4 else 1;
 
   nodes = import ./topology.nix {
@@ -31,7 +32,7 @@ in
 {
   inherit
     name
-    variant
+    isBare
     kernel
     nodes
     slowdown
@@ -71,6 +72,7 @@ in
         request
         links
         locks
+        slowdown
         ;
       # Empty unless the evaluation is impure.
       accelerator = builtins.getEnv "NETPROOF_ACCELERATOR";
@@ -85,8 +87,11 @@ in
       modules = kernel.modules or [ ];
       finds_leaks = isDebug;
       folder = "${folder}";
+      is_bare = isBare;
+      stage = "${./stage}";
       kernel = {
-        inherit variant image vmlinux;
+        inherit image vmlinux;
+        inherit (kernel) variant;
         patches = claimsOf kernel.series;
         upstream = claimsOf kernel.upstream;
         has_modules = kernel.hasModules or true;

@@ -1,8 +1,7 @@
 # Which scenarios run on which kernels. Each set of runs is by name. Builtins only.
 let
   inherit (builtins) attrNames concatMap filter;
-  inherit (import ../../pkgs/kernel) variants;
-  scenarios = import ../.;
+  inherit (import ../../pkgs/kernel) derive variants;
   runOf = import ./run.nix;
 
   # The controls run only in the scenarios whose guards they break.
@@ -11,8 +10,7 @@ let
     builtins.any (guard: builtins.match "${scenario}:.*" guard != null) (
       concatMap (entry: entry.breaks) kernel.series
     );
-in
-rec {
+
   byName =
     runs:
     builtins.listToAttrs (
@@ -22,21 +20,36 @@ rec {
       }) runs
     );
 
-  # Our scenarios on the kernels, which are by variant.
-  onKernels =
-    kernels:
-    byName (
-      concatMap (
+  # Both sets are by name.
+  across =
+    folders: kernels:
+    let
+      runsOf =
         scenario:
-        map (
-          variant:
-          runOf {
-            inherit scenario variant;
-            kernel = kernels.${variant};
-          }
-        ) (filter (each: each != "controls" || breaksGuardOf scenario kernels.controls) (attrNames kernels))
-      ) (attrNames scenarios)
-    );
+        map
+          (
+            side:
+            runOf {
+              inherit scenario;
+              name = "${scenario}-${side}";
+              folder = folders.${scenario};
+              kernel = kernels.${side};
+            }
+          )
+          (filter (each: each != "controls" || breaksGuardOf scenario kernels.controls) (attrNames kernels));
+    in
+    byName (concatMap runsOf (attrNames folders));
+in
+{
+  inherit byName;
+
+  onKernels = across (import ../.);
+
+  # Topologies with no scenario, for a user's script or shell.
+  bareOn = across {
+    one-node = ./bare/one;
+    two-nodes = ./bare/two;
+  };
 
   # A scenario from another flake, whose own patches go on top of ours.
   ofOwnScenario =
@@ -56,21 +69,15 @@ rec {
       ) patches;
       kernels = {
         inherit (variants) stock;
-        patched = variants.patched // {
-          series = variants.patched.series ++ own;
-          startsFrom = if own == [ ] then variants.patched.startsFrom else "patched";
-        };
+        patched =
+          if own == [ ] then
+            variants.patched
+          else
+            derive variants.patched { series = variants.patched.series ++ own; };
       };
-      runOn =
-        variant:
-        runOf {
-          inherit folder variant;
-          scenario = name;
-          kernel = kernels.${variant};
-        };
     in
     if builtins.pathExists (folder + "/topology.nix") then
-      byName (map runOn (attrNames kernels))
+      across { ${name} = folder; } kernels
     else
       throw "netproof: ${toString folder} has no topology.nix. Flakes see only the files that git tracks.";
 }

@@ -1,35 +1,41 @@
 # All that can be built for one version of Linux, on either platform. Builtins only.
 {
   version,
-  # Builds a test kernel: { variant, kernel }.
+  # Builds a test kernel from its description in pkgs/kernel.
   imageOf,
+  # See pkgs/kernel/workshop.
+  workshopOf,
   # Makes a check of a run from ./run.nix.
   checkOf,
   # Given the images by variant, what only the platform can make: the unpacked `source`, a file
-  # that lists the `series`, and the folders of the kernels' `symbols`. Also its own `quickChecks`,
-  # which need no kernel, `checks`, `slowChecks`, which run only when named, and groups of `proofs`.
+  # that lists the `series`, and `symbolsOf`, which gives the folder of an image's vmlinux. Also its
+  # own `quickChecks`, which need no kernel, `checks`, `slowChecks`, which run only when named, and
+  # groups of `proofs`.
   ownOf,
 }:
 let
   inherit (builtins) mapAttrs;
-  variants = (import ../../pkgs/kernel).variantsOf version;
-  trial = import ../../pkgs/kernel/trial.nix version;
+  inherit (import ../../pkgs/kernel) prefixesOf variantsOf;
+  runs = import ./runs.nix;
+  variants = variantsOf version;
+  # Only the program builds these: a user's kernels, and our series patch by patch.
+  onDemand =
+    import ../../pkgs/kernel/trial.nix version
+    // prefixesOf variants.stock "up-to" variants.patched.series;
 
   checksOf = mapAttrs (_: checkOf);
-  checksOn = kernels: checksOf ((import ./runs.nix).onKernels kernels);
-  images = mapAttrs (variant: kernel: imageOf { inherit variant kernel; }) variants;
+  checksOn = kernels: checksOf (runs.onKernels kernels);
+  images = mapAttrs (_: imageOf) variants;
   own = ownOf images;
 in
-{
+rec {
   inherit images;
-  inherit (own)
-    source
-    series
-    symbols
-    quickChecks
-    ;
+  inherit (own) source series quickChecks;
+  allImages = images // mapAttrs (_: imageOf) onDemand;
+  symbols = mapAttrs (_: own.symbolsOf) allImages;
+  workshops = mapAttrs (_: workshopOf) onDemand;
   checks = own.quickChecks // checksOn (removeAttrs variants [ "debug" ]) // own.checks or { };
   slowChecks = checksOn { inherit (variants) debug; } // own.slowChecks or { };
-  trialChecks = if trial == null then { } else checksOn { inherit trial; };
+  runsOnDemand = checksOn onDemand // checksOf (runs.bareOn onDemand);
   proofs = mapAttrs (_: checksOf) (import ../verify version) // own.proofs or { };
 }

@@ -9,7 +9,8 @@ let
   patches = import ../../patches;
   runOf = import ../lib/run.nix;
   inherit (import ../lib/runs.nix) byName onKernels;
-  variants = (import ../../pkgs/kernel).variantsOf version;
+  inherit (import ../../pkgs/kernel) derive variantsOf;
+  variants = variantsOf version;
   ifDefault = groups: if version == patches.defaultVersion then groups else { };
 
   # Empty unless `verify --size` made the evaluation impure.
@@ -18,7 +19,6 @@ let
     name = "stress";
     scenario = "stress";
     folder = ./stress;
-    variant = "debug";
     kernel = variants.debug;
     request.sizes = builtins.fromJSON (if sizes == "" then "{}" else sizes);
   };
@@ -26,7 +26,6 @@ let
   longNoLoss =
     variant: sizes:
     runOf {
-      inherit variant;
       name = "no-loss-long-${variant}";
       scenario = "no-loss";
       kernel = variants.${variant};
@@ -42,7 +41,6 @@ let
     runOf {
       inherit scenario;
       name = "${scenario}-reversed";
-      variant = "patched";
       kernel = variants.patched;
       request.reverse = true;
     };
@@ -53,9 +51,8 @@ let
       name = "planted-${device}";
       scenario = "planted";
       folder = ./planted;
-      variant = "planted";
-      kernel = variants.debug // {
-        startsFrom = "debug";
+      kernel = derive variants.debug {
+        variant = "planted";
         series = variants.debug.series ++ [
           {
             name = "controls/planted-bugs";
@@ -82,9 +79,8 @@ let
     in
     runOf {
       inherit name scenario;
-      variant = name;
-      kernel = variants.patched // {
-        startsFrom = "patched";
+      kernel = derive variants.patched {
+        variant = name;
         series = filter (each: !elem each.name gone) variants.patched.series;
         # Its proof is told to expect the cure all the same.
         upstream = variants.patched.upstream ++ [ entry ];
@@ -99,8 +95,8 @@ let
       };
     };
 
-  distribution = variants.patched // {
-    startsFrom = "patched";
+  distribution = derive variants.patched {
+    variant = "distribution";
     amendments = [ ../../pkgs/kernel/config/distribution.config ];
     # Probes cannot attach to a module that is not loaded.
     modules = [

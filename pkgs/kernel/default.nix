@@ -26,29 +26,99 @@ let
     in
     if adapted == text then fragment else builtins.toFile (baseNameOf fragment) adapted;
 
+  # A kernel whose build may continue from the objects of `base`.
+  derive =
+    base: changes:
+    base
+    // {
+      startsFrom = base;
+      keepsObjects = false;
+    }
+    // changes;
+
+  # The stock and the patched kernel of one config.
+  pairOf =
+    version:
+    {
+      wide ? false,
+      debug ? false,
+    }:
+    let
+      suffix = (if wide then "-wide" else "") + (if debug then "-debug" else "");
+      stock = {
+        inherit version;
+        variant = "stock${suffix}";
+        # Kernels of one family share the first stages of a build from nothing.
+        family = if suffix == "" then "stock" else builtins.substring 1 (-1) suffix;
+        series = [ ];
+        upstream = patches.upstreamOf version;
+        fragments = map (adapt version) (
+          fragments
+          ++ (if wide then [ ./config/wide.config ] else [ ])
+          ++ (if debug then [ ./config/debug.config ] else [ ])
+        );
+        isDebug = debug;
+        startsFrom = null;
+        keepsObjects = true;
+      };
+    in
+    {
+      inherit stock;
+      patched = stock // {
+        variant = if suffix == "-debug" then "debug" else "patched${suffix}";
+        series = patches.select { inherit version; };
+        # Of the other configs, most users never need the stock kernel.
+        startsFrom = if suffix == "" then stock else null;
+      };
+    };
+
   variantsOf =
     version:
     let
-      # `startsFrom` names the variant whose objects a build may continue from.
-      kernel = startsFrom: series: more: {
-        inherit version series startsFrom;
-        upstream = patches.upstreamOf version;
-        fragments = map (adapt version) (fragments ++ more);
+      plain = pairOf version { };
+      series = patches.controlsOf version;
+      controls = derive plain.stock {
+        inherit series;
+        variant = "controls";
+        keepsObjects = true;
       };
-      series = patches.select { inherit version; };
-      controls = patches.controlsOf version;
     in
-    {
-      stock = kernel null [ ] [ ];
-      patched = kernel "stock" series [ ];
-      debug = kernel null series [ ./config/debug.config ] // {
-        isDebug = true;
-      };
+    plain
+    // {
+      debug = (pairOf version { debug = true; }).patched;
     }
-    // (if controls == [ ] then { } else { controls = kernel "stock" controls [ ]; });
+    // (if series == [ ] then { } else { inherit controls; });
+
+  # By name: `base` with the first of the `added` patches, with the first two, and so on.
+  prefixesOf =
+    base: prefix: added:
+    let
+      step = built: entry: rec {
+        count = built.count + 1;
+        last = derive built.last {
+          variant = "${prefix}-${toString count}";
+          series = built.last.series ++ [ entry ];
+          keepsObjects = true;
+        };
+        kernels = built.kernels // {
+          ${last.variant} = last;
+        };
+      };
+      start = {
+        count = 0;
+        last = base;
+        kernels = { };
+      };
+    in
+    (builtins.foldl' step start added).kernels;
 in
 {
-  inherit variantsOf;
+  inherit
+    derive
+    pairOf
+    prefixesOf
+    variantsOf
+    ;
   variants = variantsOf patches.defaultVersion;
 
   # Checks read struct layouts from vmlinux. These files see all the structs that

@@ -1,12 +1,8 @@
 # A small test kernel: the pinned source, our config fragments and nothing else.
-{
-  pkgs,
-  variant,
-  kernel,
-}:
+{ pkgs, kernel }:
 let
   inherit (pkgs) lib;
-  inherit (kernel) fragments series;
+  inherit (kernel) fragments series variant;
   amendments = kernel.amendments or [ ];
   given = import ../kernel/given-source.nix kernel.version;
   pinned = import ./pinned-source.nix {

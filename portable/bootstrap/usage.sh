@@ -12,7 +12,7 @@ refuse_usage() {
 check_value() {
   local number='0*[1-9][0-9]*' pattern wanted
   case $3 in
-    N) pattern=$number wanted="a whole number above 0" ;;
+    N | SECONDS | MINUTES) pattern=$number wanted="a whole number above 0" ;;
     NAME=N) pattern="[^=]*=$number" wanted="NAME=NUMBER" ;;
     \{*) pattern=$(tr '{,}' '(|)' <<<"$3") wanted="one of $3" ;;
     *) return 0 ;;

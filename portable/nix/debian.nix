@@ -18,8 +18,8 @@ let
   debsOf = tree: map (package: package.deb) (lock.packagesOf tree);
 
   unpack =
-    tree:
-    runBusybox "debian-${tree}" [ ./unpack.sh ] {
+    tree: arguments:
+    runBusybox "debian-${tree}" arguments {
       debs = debsOf tree;
       enter = ./enter.sh;
     };
@@ -27,9 +27,13 @@ in
 {
   inherit busybox debsOf;
 
-  toolchain = unpack "toolchain";
-  runtime = unpack "runtime";
-  checks = unpack "checks";
+  toolchain = unpack "toolchain" [ ./unpack.sh ];
+  workshop = unpack "workshop" [ ./unpack.sh ];
+  checks = unpack "checks" [ ./unpack.sh ];
+  runtime = unpack "runtime" [
+    "-c"
+    ". ${./unpack.sh}; . ${./alternatives.sh}"
+  ];
 
   # Builds `name` by running the bash `script` inside `tree`.
   runIn =

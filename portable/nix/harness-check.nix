@@ -10,7 +10,6 @@ let
     import ../../nixos-tests/lib/run.nix {
       scenario = "faults";
       folder = ../tests/harness/faults;
-      variant = "stock";
       kernel = (import ../../pkgs/kernel).variants.stock;
     }
   );

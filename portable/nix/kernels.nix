@@ -100,12 +100,12 @@ let
   ];
 
   fromScratch =
-    name: kernel:
+    kernel:
     let
       compile = previous: targets: rec {
         number = previous.number + 1;
         objects =
-          withSource "linux-${version}-${name}-stage-${toString number}"
+          withSource "linux-${version}-${kernel.family}-stage-${toString number}"
             {
               # Few objects of the first two depend on the series, so they outlast a change to it.
               series = if number > 2 || kernel.isPatchedThroughout or false then kernel.series else [ ];
@@ -125,27 +125,41 @@ let
     (builtins.foldl' compile nothing stages).objects;
 
   variants = definition.variantsOf linux;
-  images = builtins.mapAttrs kernelOf variants;
+  images = builtins.mapAttrs (_: kernelOf) variants;
+
+  startOf =
+    kernel:
+    if kernel.startsFrom == null then fromScratch kernel else (kernelOf kernel.startsFrom).objects;
 
   kernelOf =
-    name: kernel:
-    let
-      keepsObjects = variants ? ${name};
-    in
-    withSource "linux-${version}-${name}"
+    kernel:
+    withSource "linux-${version}-${kernel.variant}"
       {
         inherit (kernel) series;
-        objects =
-          if kernel.startsFrom == null then fromScratch name kernel else images.${kernel.startsFrom}.objects;
-        attributes.outputs = [ "out" ] ++ (if keepsObjects then [ "objects" ] else [ ]);
+        objects = startOf kernel;
+        attributes.outputs = [ "out" ] ++ (if kernel.keepsObjects then [ "objects" ] else [ ]);
       }
       ''
         ${make kernel "bzImage modules"}
-        ${if keepsObjects then "save_objects \"$objects\"" else ""}
+        ${if kernel.keepsObjects then "save_objects \"$objects\"" else ""}
         kernel_make INSTALL_MOD_PATH="$out" modules_install
         rm "$out"/lib/modules/*/build
         cp objects/arch/x86/boot/bzImage objects/System.map objects/vmlinux "$out"
         cp objects/.config "$out/config"
+      '';
+
+  inTree =
+    name: kernel: script:
+    withSource "linux-${version}-${name}"
+      {
+        inherit (kernel) series;
+        objects = if kernel.keepsObjects then (kernelOf kernel).objects else startOf kernel;
+        tree = debian.workshop;
+      }
+      ''
+        export MAKEFLAGS="${toString definition.makeFlags}"
+        ${make kernel "olddefconfig"}
+        ${script}
       '';
 in
 {
@@ -154,6 +168,7 @@ in
     fit
     images
     kernelOf
+    inTree
     withSource
     make
     ;

@@ -32,13 +32,11 @@ let
     '';
 in
 {
-  # Only a person can give a Signed-off-by, so the patches have none.
   checkpatch = check "checkpatch" { patches = map (entry: entry.patch) series; } ''
+    source ${../../pkgs/kernel/workshop/lint.sh}
     for file in $patches; do
-      # Trace events have a layout of their own.
-      ignored=$(grep -q '^+++ b/include/trace/' "$file" && echo --ignore=OPEN_ENDED_LINE,PARENTHESIS_ALIGNMENT) || true
-      perl ${kernels.source}/scripts/checkpatch.pl --root=${kernels.source} \
-        --strict --max-line-length=80 --no-signoff --terse $ignored "$file"
+      echo "$file"
+      checkpatch ${kernels.source} "$file"
     done
   '';
 

@@ -19,16 +19,25 @@ let
   ) releases;
 
   imageOf =
-    { variant, kernel }:
+    kernel:
     if kernel.ready or null == null then
-      kernelsByVersion.${kernel.version}.kernelOf variant kernel
+      kernelsByVersion.${kernel.version}.kernelOf kernel
     else
       kernel.ready;
+  workshopOf =
+    kernel:
+    import ../../pkgs/kernel/workshop {
+      inherit kernel;
+      inherit (kernelsByVersion.${kernel.version}) inTree;
+    };
   checkOf =
     run:
     import ./scenario.nix {
       inherit debian program run;
-      kernel = imageOf { inherit (run) variant kernel; };
+      kernel = imageOf run.kernel;
+    }
+    // {
+      inherit (workshopOf run.kernel) lines;
     };
   scenarioChecks =
     own: mapAttrs (_: checkOf) ((import ../../nixos-tests/lib/runs.nix).ofOwnScenario own);
@@ -44,7 +53,7 @@ let
     in
     {
       inherit (kernels) source series;
-      symbols = images;
+      symbolsOf = image: image;
       quickChecks =
         import ./patch-checks.nix { inherit debian kernels version; }
         // ifDefault (import ./source-checks.nix { inherit debian; });
@@ -65,6 +74,7 @@ let
           debian
           kernels
           version
+          workshopOf
           checkOf
           ;
       };
@@ -72,7 +82,12 @@ let
   suites = mapAttrs (
     version: _:
     import ../../nixos-tests/lib/suite.nix {
-      inherit version imageOf checkOf;
+      inherit
+        version
+        imageOf
+        workshopOf
+        checkOf
+        ;
       ownOf = ownOf version;
     }
   ) releases;

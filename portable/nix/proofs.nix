@@ -4,6 +4,7 @@
   debian,
   kernels,
   version,
+  workshopOf,
   checkOf,
 }:
 let
@@ -14,26 +15,29 @@ let
     ;
   inherit (import ../../nixos-tests/lib/runs.nix) byName onKernels;
   checksOf = runs: builtins.mapAttrs (_: checkOf) (byName runs);
-  variants = (import ../../pkgs/kernel).variantsOf version;
+  inherit (import ../../pkgs/kernel) derive variantsOf;
+  variants = variantsOf version;
   inherit (variants) patched;
-  inherit (kernels) images source;
+  inherit (kernels) images;
 
-  selftestTree = debian.runIn debian.toolchain "selftests-${version}" { } ''
-    cp -r ${source}/tools/testing/selftests/net "$out"
-    chmod -R u+w "$out"
-    for tool in udpgso udpgso_bench_rx udpgso_bench_tx sk_so_peek_off; do
-      gcc -O2 -D_GNU_SOURCE= -I${source}/tools/testing/selftests -o "$out/$tool" ${source}/tools/testing/selftests/net/$tool.c
-    done
-    ${debian.checks}/usr/bin/bpf-as -o "$out/xdp_dummy.bpf.o" ${../../nixos-tests/verify/selftests/pass-all.s}
-    install -D ${debian.runtime}/usr/bin/which.debianutils "$out/bin/which"
-    [[ ! -d $out/lib ]] || cp "$out/xdp_dummy.bpf.o" "$out/lib"
-  '';
+  selftestTree = (workshopOf variants.stock).selftestsOf (
+    builtins.toFile "selftests" (
+      builtins.concatStringsSep "" (
+        map (line: "net/${builtins.elemAt line 0}\n") (
+          builtins.filter builtins.isList (
+            builtins.split "\n[a-z]+ +([^ \n]+)" (
+              builtins.readFile ../../nixos-tests/verify/selftests/programs.txt
+            )
+          )
+        )
+      )
+    )
+  );
 
   selftestsOn =
     variant: links:
     checksOf [
       (import ../../nixos-tests/lib/run.nix {
-        inherit variant;
         scenario = "selftests";
         folder = ../../nixos-tests/verify/selftests;
         kernel = variants.${variant};
@@ -44,9 +48,12 @@ let
     ];
   stockSelftests = selftestsOn "stock" { };
 
-  rebuilt = kernels.kernelOf "rebuilt" (
+  rebuilt = kernels.kernelOf (
     patched
     // {
+      variant = "rebuilt";
+      family = "rebuilt";
+      keepsObjects = false;
       startsFrom = null;
       isPatchedThroughout = true;
       makeFlags = [ "-j$((NIX_BUILD_CORES > 0 ? NIX_BUILD_CORES + 1 : $(nproc) + 1))" ];
@@ -59,13 +66,24 @@ let
       {
         inherit (patched) series;
         inherit objects;
-        attributes.sparse = "${debian.checks}/usr/bin/sparse";
       }
       ''
+        source ${../../pkgs/kernel/workshop/lint.sh}
         source ${../proofs/each-patch.sh}
         ${script}
         touch "$out"
       '';
+
+  lintOf = kernel: (workshopOf kernel).lintOf (map (entry: "${entry.patch}") kernel.series);
+  # One warning for the compiler, and one for sparse.
+  planted = derive variants.stock {
+    series = [
+      {
+        name = "controls/planted-warnings";
+        patch = ../../patches/controls/planted-warnings.patch;
+      }
+    ];
+  };
 
   # For each symbol, a pattern for the touched files that go with it.
   switchedOff = {
@@ -113,9 +131,11 @@ in
 
   netdev = {
     each-patch-links = withSeries "each-patch-links" images.patched.objects "link_each_prefix $patches";
-    no-new-warnings = withSeries "no-new-warnings" images.patched.objects ''
-      refuse_new_warnings $patches
-      require_warnings_to_show net/core/link_watch.o
+    no-new-warnings = debian.runIn debian.toolchain "check-no-new-warnings" { } ''
+      if grep . ${lintOf patched}/*; then exit 1; fi
+      grep 'set but not used' ${lintOf planted}/*.warnings
+      grep 'restricted __be16\|different base types' ${lintOf planted}/*.warnings
+      touch "$out"
     '';
   }
   // builtins.listToAttrs (map compileWithout (builtins.attrNames switchedOff))

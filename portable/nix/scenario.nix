@@ -86,6 +86,7 @@ let
     [ $# = 2 ] && [ "$1" = -o ] && [ -d "$2" ] || { echo "usage: $0 -o EXISTING_FOLDER" >&2; exit 2; }
     exec ${debian.busybox} env -i NETPROOF_MODE="$NETPROOF_MODE" QEMU_OPTS="$QEMU_OPTS" \
       NETPROOF_ACCELERATOR="$NETPROOF_ACCELERATOR" NETPROOF_REQUEST="$NETPROOF_REQUEST" \
+      NETPROOF_SHARE="$NETPROOF_SHARE" ${debian.busybox} sh ${./share.sh} ${runtime} \
       ${debian.busybox} sh ${./enter.sh} ${runtime} "$(realpath "$2")" ${launcher} ${config} /build
   '';
 in

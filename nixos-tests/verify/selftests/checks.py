@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from pathlib import Path
 
 from netproof.harness.scenario import Checks, Guard, Nodes
 from netproof.linux import selftests
@@ -10,31 +11,14 @@ from netproof.linux import selftests
 checks = Checks()
 
 # Links that portable/nix/proofs.nix asks for.
-TESTS, STOCK = "/run/selftests", "/run/stock"
+TESTS, STOCK = "/run/selftests/tools/testing/selftests/net", "/run/stock"
 # `ip vrf exec` needs cgroups outside /sys, which `ip netns exec` mounts anew.
-# The forwarding scripts leave their veths behind, and some scripts call `which`.
-PRELUDE = f"""
+# The forwarding scripts leave their veths behind.
+PRELUDE = """
 mountpoint -q /run/cgroup2 || mount --mkdir -t cgroup2 none /run/cgroup2
-for veth in /sys/class/net/veth*; do test ! -e $veth || ip link delete ${{veth##*/}}; done
+for veth in /sys/class/net/veth*; do test ! -e $veth || ip link delete ${veth##*/}; done
 ip link set lo up
-export KSFT_MACHINE_SLOW=yes PATH=$PATH:{TESTS}/bin"""
-
-SCRIPTS = {
-    "bridge": [
-        "forwarding/bridge_vlan_aware.sh",
-        "forwarding/bridge_vlan_unaware.sh",
-        "forwarding/bridge_sticky_fdb.sh",
-        "forwarding/bridge_fdb_learning_limit.sh",
-        "forwarding/bridge_locked_port.sh",
-        "forwarding/bridge_port_isolation.sh",
-    ],
-    "vlan": ["forwarding/router_bridge_vlan_upper.sh", "forwarding/router_vid_1.sh"],
-    "carrier": ["fib_tests.sh -t 'unregister down carrier'", "arp_ndisc_evict_nocarrier.sh"],
-    "netns": ["netns-name.sh", "netns-sysctl.sh"],
-    "veth": ["veth.sh"],
-    "conntrack": ["netfilter/conntrack_vrf.sh", "netfilter/conntrack_icmp_related.sh"],
-    "udp": ["udpgso.sh", "sk_so_peek_off"],
-}
+export KSFT_MACHINE_SLOW=yes"""
 
 
 def guard_for(area: str, script: str) -> Guard:
@@ -63,6 +47,5 @@ def guard_for(area: str, script: str) -> Guard:
     return guard
 
 
-for area, scripts in SCRIPTS.items():
-    for script in scripts:
-        checks.guard(guard_for(area, script))
+for line in Path(__file__).with_name("programs.txt").read_text().splitlines()[1:]:
+    checks.guard(guard_for(*line.split(maxsplit=1)))

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from itertools import pairwise
 from pathlib import Path
 from typing import Literal, NotRequired, TypedDict, TypeIs
 
@@ -11,6 +12,8 @@ RESULTS_FILE = "results.json"
 RUN_FILE = "run.json"
 # The kernel variant that has deliberate regressions.
 CONTROLS = "controls"
+# The sides of a trial.
+WITHOUT, WITH = "without", "with"
 
 
 class Measurement(TypedDict):
@@ -22,6 +25,8 @@ class Measurement(TypedDict):
     resolution: NotRequired[float]
     # A count that no chance can move, so that any difference is real.
     exact: NotRequired[bool]
+    # The harness adds this: the step that measured it.
+    step: NotRequired[str]
 
 
 class Curve(TypedDict):
@@ -48,6 +53,14 @@ class KernelRecord(TypedDict):
     patches: list[str]
 
 
+class ScriptRun(TypedDict):
+    # None if the run was cut short, or the kernel reported a fault.
+    status: int | None
+    ending: str
+    # What the kernel asked modprobe for in vain.
+    missing_modules: list[str]
+
+
 class Run(TypedDict):
     scenario: str
     kernel: KernelRecord
@@ -56,9 +69,12 @@ class Run(TypedDict):
     # The segment of each NIC of each node.
     topology: dict[str, dict[str, int]]
     boots: list[Boot]
-    checks: dict[str, Literal["passed", "failed"]]
+    checks: dict[str, Literal["passed", "failed", "skipped"]]
     measurements: list[Measurement]
     curves: list[Curve]
+    script: NotRequired[ScriptRun]
+    # For each step, the milliseconds in each of the kernel's functions.
+    profiles: NotRequired[dict[str, dict[str, float]]]
     # The program adds this: the name of the kernel in a comparison.
     side: NotRequired[str]
 
@@ -89,6 +105,28 @@ class Judgement(TypedDict):
     cause: str
 
 
+class Lint(TypedDict):
+    patch: str
+    findings: list[str]
+
+
+class SeriesStep(TypedDict):
+    """A patch, and the sides that differ by just that patch."""
+
+    patch: str
+    before: str
+    after: str
+
+
+class Shift(TypedDict):
+    """The kernel's functions whose own time in a step differs most between the compared sides."""
+
+    scenario: str
+    step: str
+    # The name, and the milliseconds before and after.
+    functions: list[tuple[str, float, float]]
+
+
 class Results(TypedDict):
     format_version: int
     started: str
@@ -103,7 +141,22 @@ class Results(TypedDict):
     failures: NotRequired[list[Failure]]
     # Only `try` gives one.
     verdict: NotRequired[Judgement]
+    lint: NotRequired[list[Lint]]
+    series: NotRequired[list[SeriesStep]]
+    shifts: NotRequired[list[Shift]]
     runs: list[Run]
+
+
+def side_after(patches: int) -> str:
+    return f"after patch {patches}"
+
+
+def series_of(patches: list[str], compared: tuple[str, str]) -> list[SeriesStep]:
+    sides = [compared[0], *map(side_after, range(1, len(patches))), compared[1]]
+    return [
+        SeriesStep(patch=patch, before=before, after=after)
+        for patch, (before, after) in zip(patches, pairwise(sides), strict=True)
+    ]
 
 
 def durations(name: str, seconds: Iterable[float]) -> Measurement:

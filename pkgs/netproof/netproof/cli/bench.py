@@ -1,16 +1,18 @@
 """`netproof bench`: fresh runs on the stock and the patched kernel."""
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from netproof.cli import flags
 from netproof.errors import NetproofError
+from netproof.program import own_scenarios
+from netproof.program.drivers import Driver
 from netproof.program.experiment import Experiment, new_folder
-from netproof.program.manifest import load_manifest, variants_of
+from netproof.program.manifest import Manifest, load_manifest, variants_of
 from netproof.program.nix import Nix
 from netproof.program.processes import say
 from netproof.program.rounds import Effort, Rounds
-from netproof.results import CONTROLS
+from netproof.program.selection import Selection
+from netproof.results import CONTROLS, series_of, side_after
 
 PURPOSE = "measure stock against patched (the default)"
 STOCK_AGAIN = "stock again"
@@ -19,7 +21,7 @@ USUAL = Effort(rounds=3, minutes=2)
 
 def add_flags(command: ArgumentParser) -> None:
     add = command.add_argument
-    add("scenarios", nargs="*", metavar="SCENARIO", help="default: all")
+    add("scenarios", nargs="*", metavar="SCENARIO", help="one of ours, or a folder (default: all)")
     flags.add_measuring(command, USUAL)
     add("--beside", metavar="VERSION", help="measure the stock kernel of this version as well")
     add("--against-itself", action="store_true", help="stock against stock, to see the noise")
@@ -28,17 +30,24 @@ def add_flags(command: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     manifest = flags.manifest_of(options)
-    selection = flags.selection_of(options, manifest, with_checks=False)
+    names = own_scenarios.admit(manifest, options.scenarios) or manifest["scenarios"]
+    selection = Selection(
+        manifest, names, options.step, options.size, full=options.full, with_checks=False
+    )
     beside = None if options.beside is None else load_manifest(options.beside)
     if not selection.measured:
         raise NetproofError("those scenarios have no benchmarks; use check")
     if beside and beside["version"] == manifest["version"]:
         raise NetproofError(f"stock {beside['version']} is measured anyway; leave out --beside")
+    if options.each and options.against_itself:
+        raise NetproofError("--each needs the series, which --against-itself leaves out")
+    if beside:
+        own_scenarios.admit(beside, options.scenarios)
     out_dir = new_folder(options.out)
 
     # Everything is built first, so that no build disturbs a measurement.
     nix = Nix(manifest)
-    drivers: dict[str, dict[str, Path]] = {}
+    drivers: dict[str, dict[str, Driver]] = {}
     for scenario in selection.measured:
         say(f"building {scenario} and its kernels")
         variants = {variant: variant for variant in variants_of(manifest, scenario)}
@@ -46,19 +55,35 @@ def run(options: Namespace) -> int:
             variants.pop(CONTROLS, None)
         if options.against_itself:
             variants = {"stock": "stock", STOCK_AGAIN: "stock"}
-        drivers[scenario] = {side: nix.driver(scenario, each) for side, each in variants.items()}
+        if options.each:
+            variants |= _around_the_patches_of(manifest, scenario)
+        drivers[scenario] = nix.drivers(scenario, variants)
         if beside:
             drivers[scenario][f"stock {beside['version']}"] = Nix(beside).driver(scenario, "stock")
 
     compared = ("stock", STOCK_AGAIN if options.against_itself else "patched")
     experiment = Experiment(manifest, compared, out_dir)
-    effort = flags.effort_of(options, selection, USUAL)
+    if options.each:
+        patches = [patch["name"] for patch in manifest["series"]]
+        experiment.results["series"] = series_of(patches, compared)
+    effort = flags.effort_of(options, len(selection.measured), USUAL)
     rounds = Rounds(experiment, drivers, selection, effort)
     with experiment.recording():
         rounds.run_first()
         rounds.run_more(
             lambda metrics: [each for each in metrics if each.verdict == "inconclusive"]
         )
-        if options.profile:
-            rounds.profile()
+        rounds.profile(everything=options.profile)
     return 0
+
+
+def _around_the_patches_of(manifest: Manifest, scenario: str) -> dict[str, str]:
+    """Return by side the kernels just before and after each patch that the scenario proves."""
+    series = manifest["series"]
+    counts = {
+        count
+        for number, patch in enumerate(series, 1)
+        if any(proof.startswith(f"{scenario}:") for proof in patch["proofs"])
+        for count in (number - 1, number)
+    }
+    return {side_after(each): f"up-to-{each}" for each in sorted(counts - {0, len(series)})}

@@ -29,7 +29,7 @@ def run(options: Namespace) -> int:
         stored.claim(results, options.out)
         stored.save(results, options.out)
     print(plain.render(results), end="")
-    return int(options.fail_if_worse and bool(verdicts.worse_figures(results)))
+    return int(options.fail_if_worse and bool(verdicts.worse_of(verdicts.judge(results))))
 
 
 def _runs_of(results: Results, side: str | None, label: str) -> list[Run]:
@@ -52,6 +52,9 @@ def _joined(old: Results, new: Results, side: str | None) -> Results:
     joined["runs"] = _runs_of(old, side, "old") + _runs_of(new, side, "new")
     # Each was judged against another kernel than the one that it is compared with here.
     joined.pop("verdict", None)
+    joined.pop("lint", None)
+    joined.pop("series", None)
+    joined.pop("shifts", None)
     joined["command"] = ["netproof", *sys.argv[1:]]
     joined["failures"] = _failures_of(old, side, "old") + _failures_of(new, side, "new")
     joined["complete"] = old["complete"] and new["complete"]

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from netproof.program.manifest import Manifest, load_manifest
 from netproof.program.rounds import Effort
-from netproof.program.selection import Selection
 
 # The full benchmarks take about this many times as long.
 FULL_BUDGET_FACTOR = 6
@@ -53,20 +52,24 @@ def add_measuring(command: ArgumentParser, usual: Effort) -> None:
         f" (default: {usual.minutes} for each scenario, {usual.minutes * FULL_BUDGET_FACTOR} with"
         " --full, and none with --rounds)",
     )
-    add("--profile", action="store_true", help="add a run with perf on the device under test")
+    add("--each", action="store_true", help="give the figures patch by patch")
+    add("--profile", action="store_true", help="profile every step, not only those that are worse")
 
 
-def effort_of(options: Namespace, selection: Selection, usual: Effort) -> Effort:
-    scenarios = len({*selection.checked, *selection.measured})
+def add_timeout(command: ArgumentParser, usual: str) -> None:
+    command.add_argument(
+        "--timeout",
+        type=positive,
+        metavar="SECONDS",
+        help=f"how long a script may run; four times that on a debug kernel (default: {usual})",
+    )
+
+
+def effort_of(options: Namespace, scenarios: int, usual: Effort) -> Effort:
     minutes = usual.minutes * scenarios * (FULL_BUDGET_FACTOR if options.full else 1)
     if options.rounds:
         return Effort(options.rounds, options.budget or 0)
     return Effort(usual.rounds, options.budget or minutes)
-
-
-def selection_of(options: Namespace, manifest: Manifest, *, with_checks: bool) -> Selection:
-    wanted = options.scenarios, options.step, options.size
-    return Selection(manifest, *wanted, full=options.full, with_checks=with_checks)
 
 
 def add_source(command: ArgumentParser) -> None:

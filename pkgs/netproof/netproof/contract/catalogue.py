@@ -11,6 +11,7 @@ class Entry(TypedDict):
     name: str
     clock: Clock
     is_long: bool
+    demands_cure: bool
 
 
 class Catalogue(TypedDict):

@@ -5,11 +5,18 @@ from typing import Literal
 
 from netproof.errors import NetproofError
 
-type Mode = Literal["check", "bench", "shell"]
+type Mode = Literal["check", "bench", "shell", "script"]
 
 # Variables of the driver's environment. A derivation has no mode, so it always checks.
 MODE = "NETPROOF_MODE"
 ACCELERATOR = "NETPROOF_ACCELERATOR"
+# The host's folder that a script or a shell sees as SHARED_FOLDER.
+SHARE = "NETPROOF_SHARE"
+SHARED_FOLDER = "/share"
+
+# What a script prints, in the run's folder. Its errors are there too, unless they are kept apart.
+OUTPUT_FILE = "script.log"
+ERRORS_FILE = "script-errors.log"
 
 # Starts each line of the driver's output that is meant for the user.
 LOG_PREFIX = "netproof: "

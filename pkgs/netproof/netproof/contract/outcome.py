@@ -17,6 +17,9 @@ type Ending = Literal[
     "kernel fault",
     "leak",
     "hang",
+    # Only a script ends in these two ways.
+    "flood",
+    "reboot",
     # No guest got as far as a first step. A panic on the way counts as this too.
     "no boot",
     "error",

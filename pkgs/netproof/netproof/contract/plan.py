@@ -30,6 +30,12 @@ class Kernel(TypedDict):
 class Plan(TypedDict):
     scenario: str
     folder: str
+    # The folder has only a topology, for a user's script or shell.
+    is_bare: bool
+    # The folder of netproof.harness.stage's scripts.
+    stage: str
+    # How many times as long the kernel may take over anything.
+    slowdown: int
     kernel: Kernel
     nics: dict[str, list[Nic]]
     qemu: str

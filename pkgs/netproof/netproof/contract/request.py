@@ -19,7 +19,24 @@ class Expectation(TypedDict):
     report: NotRequired[str]
 
 
+class Script(TypedDict):
+    name: str
+    node: str
+    # Both are as the guest sees them.
+    folder: str
+    command: list[str]
+    # A path in the store, whose content replaces the file that ends the command.
+    file: NotRequired[str]
+    seconds: int
+    has_subtests: bool
+    keeps_errors_apart: bool
+
+
 class Request(TypedDict, total=False):
+    # Run this, and no step of a scenario.
+    script: Script
+    # Whether changes to the shared folder stay in the guest, or reach the host.
+    share: Literal["none", "copy", "writable"]
     # Only these steps, and only those on this clock.
     steps: list[str]
     clock: Clock
@@ -30,6 +47,8 @@ class Request(TypedDict, total=False):
     gdb: bool
     # When a proof fails, see whether its other half holds. A cure then passes.
     other_half: bool
+    # Every proof must show its cure, or else its symptom, whatever the kernel's patches claim.
+    cured: bool
     # Run the steps from last to first, to show that none rests on another.
     reverse: bool
     # The run passes only if it fails in this way.

@@ -68,6 +68,13 @@ def _connect(machine: Machine) -> None:
                 raise
 
 
+def is_running(machine: Machine) -> bool:
+    try:
+        return "running" in machine.send_monitor_command("info status")
+    except (NetproofError, OSError):
+        return False
+
+
 def confirm_kernel(machine: Machine, expected_build_id: str) -> None:
     _, notes = machine.execute("od -An -v -tx1 /sys/kernel/notes", timeout=None)
     actual = build_id.from_notes(bytes.fromhex(notes))

@@ -14,6 +14,8 @@ _SYMPTOM_IS_BACK = " (the symptom is back)"
 
 def check(guests: Guests, checks: Checks, request: Request) -> None:
     claimed = claimed_proofs(guests.plan, checks)
+    if "cured" in request:
+        claimed = checks.proofs if request["cured"] else set()
     broken = broken_guards(guests.plan, checks)
     wanted = [name for name in checks.steps if name in broken] or checks.configure(request)
     failures: dict[str, str] = {}

@@ -16,9 +16,9 @@ from netproof.harness import accelerator, boot, kernel_config, leaks
 from netproof.harness.machine import Machine
 from netproof.harness.node import Node
 from netproof.harness.scenario import Steps
-from netproof.harness.watchdog import watched
+from netproof.harness.watchdog import Alarm, require_no_fault, watched
 from netproof.linux import build_id
-from netproof.results import RUN_FILE, Boot, KernelRecord, Run, write_json
+from netproof.results import RUN_FILE, Boot, KernelRecord, Measurement, Run, write_json
 
 CLOCKSOURCE = "/sys/devices/system/clocksource/clocksource0/current_clocksource"
 
@@ -63,7 +63,7 @@ class Guests:
             self.open_step = name
             yield name, steps.steps[name]
             self.open_step = None
-        self._require_no_leaks()
+        self.require_no_leaks()
 
     def start(self, more_options: Mapping[str, str]) -> None:
         """Boot every node, some with more arguments for QEMU."""
@@ -89,14 +89,33 @@ class Guests:
         self.save()
 
     @contextmanager
-    def step(self, name: str) -> Iterator[None]:
-        with watched(self._machines, name, self.plan["step_seconds"]):
+    def step(
+        self, name: str, seconds: int | None = None, alarm: Alarm = lambda: None
+    ) -> Iterator[None]:
+        with watched(self._machines, name, seconds or self.plan["step_seconds"], alarm):
             try:
                 yield
             except AssertionError:
                 self._end_step(name)
                 raise
             self._end_step(name)
+
+    def add_measurement(self, measurement: Measurement, step: str) -> None:
+        if self.is_solo and measurement["clock"] == "wall":
+            measurement["clock"] = "instructions"
+        measurement["step"] = step
+        self.record["measurements"].append(measurement)
+        self.save()
+
+    def console_size(self) -> int:
+        return sum(len(machine.get_console_log()) for machine in self._machines)
+
+    def stopped(self) -> list[str]:
+        """Return the nodes whose QEMU has ended."""
+        return [machine.name for machine in self._machines if not boot.is_running(machine)]
+
+    def require_no_fault(self) -> None:
+        require_no_fault(self._machines)
 
     def save(self) -> None:
         write_json(self.out_dir / RUN_FILE, self.record)
@@ -121,14 +140,14 @@ class Guests:
                     f"{what} wanted on {name}, but the nodes are: {', '.join(self.nodes)}"
                 )
 
-    def _require_no_leaks(self) -> None:
+    def require_no_leaks(self) -> None:
         for machine in self._started if self.plan.get("finds_leaks") else []:
             with self.step(f"looking for leaks on {machine.name}"):
                 leaks.require_none(self.nodes[machine.name])
             self.log(f"kmemleak finds nothing on {machine.name}")
 
     def _go_solo(self, name: str) -> None:
-        self._require_no_leaks()
+        self.require_no_leaks()
         self.save_consoles()
         self.end()
         self._started = []

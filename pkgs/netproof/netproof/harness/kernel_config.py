@@ -1,17 +1,8 @@
 """Compares the config inside a kernel image with what a scenario needs."""
 
-import re
-import zlib
-
 from netproof.contract.plan import Plan
 from netproof.errors import NetproofError
-from netproof.linux import build_id
-
-_EMBEDDED = b"IKCFG_ST\x1f\x8b"
-
-
-def parse(config: str) -> dict[str, str]:
-    return dict(re.findall(r"^(CONFIG_\w+)=(\S+)", config, re.MULTILINE))
+from netproof.linux.image_config import extract, parse
 
 
 def missing(needs: str, config: str, *, has_modules: bool) -> list[str]:
@@ -26,10 +17,8 @@ def missing(needs: str, config: str, *, has_modules: bool) -> list[str]:
 
 def require_symbols(image: bytes, plan: Plan) -> None:
     """A kernel without CONFIG_IKCONFIG has to show what it lacks by failing."""
-    elf = build_id.unpack(image)
-    if (start := elf.find(_EMBEDDED)) < 0:
+    if (config := extract(image)) is None:
         return
-    config = zlib.decompressobj(wbits=31).decompress(elf[start + len(_EMBEDDED) - 2 :]).decode()
     has_modules = plan["kernel"].get("has_modules", True)
     if lacking := missing(plan.get("needs", ""), config, has_modules=has_modules):
         raise NetproofError(

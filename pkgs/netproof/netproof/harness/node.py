@@ -55,10 +55,6 @@ class Node:
             )
         return output
 
-    def start_outside(self, command: list[str]) -> None:
-        """Leave a program running in the guest's root namespace."""
-        self.run_outside(f"{shlex.join(command)} >&2 &")
-
     def save(self, name: str, text: str) -> None:
         """Keep a file beside the run's logs."""
         (self._out_dir / name).write_text(text)

@@ -18,6 +18,7 @@ from netproof.harness.handover import hand_over
 from netproof.harness.machine import Machine
 from netproof.harness.measuring import measure
 from netproof.harness.scenario import load_benchmarks, load_checks
+from netproof.harness.scripting import run_script
 from netproof.harness.sharing import room_for
 from netproof.harness.watchdog import KernelFaultError
 
@@ -25,6 +26,8 @@ from netproof.harness.watchdog import KernelFaultError
 def run_scenario(plan_file: str, machines: Sequence[Machine], out_dir: Path) -> None:
     plan: Plan = json.loads(Path(plan_file).read_text())
     request = request_of(plan)
+    if "script" in request:
+        plan["scenario"] = request["script"]["name"]
     guests = Guests(plan, machines, out_dir)
     expected = request.get("must_fail")
     try:
@@ -44,7 +47,9 @@ def run_scenario(plan_file: str, machines: Sequence[Machine], out_dir: Path) -> 
 
 
 def _run(guests: Guests, request: Request) -> None:
-    match os.environ.get(MODE):
+    match mode := os.environ.get(MODE):
+        case _ if "script" in request:
+            run_script(guests, request, is_measuring=mode == "bench")
         case "bench":
             measure(guests, load_benchmarks(guests.plan["folder"]), request)
         case "shell":

@@ -43,6 +43,7 @@ class Steps[Step]:
         self.sizes: dict[str, Size] = {}
         self.is_brief = False
         self._long: set[str] = set()
+        self._demanding: set[str] = set()
 
     def size(self, name: str, full: int, brief: int | None = None) -> Size:
         self.sizes[name] = Size(full, brief or full, full)
@@ -59,7 +60,12 @@ class Steps[Step]:
 
     def catalogue(self) -> Catalogue:
         steps = [
-            Entry(name=name, clock=self.clock_of(name), is_long=name in self._long)
+            Entry(
+                name=name,
+                clock=self.clock_of(name),
+                is_long=name in self._long,
+                demands_cure=name in self._demanding,
+            )
             for name in self.steps
         ]
         return Catalogue(steps=steps, sizes=list(self.sizes))
@@ -104,6 +110,11 @@ class Checks(Steps[Proof]):
         self.steps[function.__name__] = function
         self.proofs.add(function.__name__)
         return function
+
+    def cure(self, function: Proof) -> Proof:
+        """Register a proof that, under `try`, demands its symptom without and its cure with."""
+        self._demanding.add(function.__name__)
+        return self.proof(function)
 
 
 class Benchmarks(Steps[Benchmark]):

@@ -3,7 +3,7 @@
 import signal
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from netproof.harness import console
@@ -15,6 +15,8 @@ POLL_SECONDS = 0.1
 # A trace is taken as whole once the console has been still for this long.
 TRACE_QUIET_SECONDS = 0.5
 TRACE_LIMIT_SECONDS = 5
+
+type Alarm = Callable[[], RunFailedError | None]
 
 
 class KernelFaultError(RunFailedError):
@@ -52,6 +54,11 @@ class _Scanner:
         return None
 
 
+def require_no_fault(machines: Sequence[Machine]) -> None:
+    if fault := _Scanner(machines).fault():
+        raise fault
+
+
 def _settled(machine: Machine) -> str:
     limit = time.monotonic() + TRACE_LIMIT_SECONDS
     previous, log = "", machine.get_console_log()
@@ -62,7 +69,9 @@ def _settled(machine: Machine) -> str:
 
 
 @contextmanager
-def watched(machines: Sequence[Machine], step: str, seconds: float) -> Iterator[None]:
+def watched(
+    machines: Sequence[Machine], step: str, seconds: float, other_alarm: Alarm = lambda: None
+) -> Iterator[None]:
     """Run a step under watch. Call it from the main thread, with the machines started.
 
     Drivers block on a socket while a guest works, and only a signal ends that.
@@ -75,7 +84,7 @@ def watched(machines: Sequence[Machine], step: str, seconds: float) -> Iterator[
 
     def watch() -> None:
         while not finished.wait(POLL_SECONDS):
-            alarm: RunFailedError | None = scanner.fault()
+            alarm = scanner.fault() or other_alarm()
             if alarm is None and time.monotonic() > deadline:
                 alarm = HangError(
                     f"timeout: {step} took more than {seconds:g} s{describe_consoles(machines)}"

@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from typing import Literal
 
-Outcome = Literal["pass", "fail", "skip"]
+Outcome = Literal["passed", "failed", "skipped"]
 
 EXIT_STATUS = "the exit status"
-KSFT_SKIP = 4
+# kselftest gives 4 for a skip.
+_STATUSES: dict[int | None, Outcome] = {0: "passed", 4: "skipped"}
 
 # The scripts share no format.
 _FORMATS = [
@@ -23,16 +24,16 @@ _FORMATS = [
     )
 ]
 _OUTCOMES: dict[str, Outcome] = {
-    "ok": "pass",
-    "pass": "pass",
-    "works": "pass",
-    "xfail": "pass",
-    "skip": "skip",
+    "ok": "passed",
+    "pass": "passed",
+    "works": "passed",
+    "xfail": "passed",
+    "skip": "skipped",
 }
 _RANDOM_NAMESPACE_SUFFIX = re.compile(r"\b(ns\w*)-[A-Za-z0-9]{6,8}\b")
 
 
-def parse(output: str, status: int) -> dict[str, Outcome]:
+def parse(output: str, status: int | None) -> dict[str, Outcome]:
     """Name each subtest's outcome. A name that recurs gets a number."""
     outcomes: dict[str, Outcome] = {}
     seen: Counter[str] = Counter()
@@ -41,13 +42,13 @@ def parse(output: str, status: int) -> dict[str, Outcome]:
         if found:
             name = _RANDOM_NAMESPACE_SUFFIX.sub(r"\1", " ".join(found["name"].split()))
             seen[name] += 1
-            outcomes[f"{name} #{seen[name]}"] = _OUTCOMES.get(found["word"].lower(), "fail")
-    outcomes[EXIT_STATUS] = "pass" if status == 0 else "skip" if status == KSFT_SKIP else "fail"
+            outcomes[f"{name} #{seen[name]}"] = _OUTCOMES.get(found["word"].lower(), "failed")
+    outcomes[EXIT_STATUS] = _STATUSES.get(status, "failed")
     return outcomes
 
 
 def passes(outcomes: dict[str, Outcome]) -> int:
-    return sum(outcome == "pass" for name, outcome in outcomes.items() if name != EXIT_STATUS)
+    return sum(outcome == "passed" for name, outcome in outcomes.items() if name != EXIT_STATUS)
 
 
 def regressions(before: dict[str, Outcome], after: dict[str, Outcome]) -> list[str]:
@@ -55,6 +56,6 @@ def regressions(before: dict[str, Outcome], after: dict[str, Outcome]) -> list[s
     return [
         f"{name}: {before.get(name, 'absent')} became {after.get(name, 'absent')}"
         for name in before | after
-        if after.get(name) not in ("pass", before.get(name))
-        and (name in after or before[name] == "pass")
+        if after.get(name) not in ("passed", before.get(name))
+        and (name in after or before[name] == "passed")
     ]

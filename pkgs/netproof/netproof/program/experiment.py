@@ -6,6 +6,7 @@ import re
 import sys
 import threading
 import time
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -26,13 +27,15 @@ from netproof.results import FORMAT_VERSION, RUN_FILE, Failure, Host, Results
 type Group = tuple[str, Clock]
 
 BACKGROUND_NICENESS = 5
+# Characters of a folder's name, each of which may take four bytes.
+MOST_NAME = 60
 
 
 @dataclass(frozen=True)
 class Job:
     scenario: str
     side: str
-    driver: Path
+    driver: drivers.Driver
     request: Request
     # Tells the job's folder from the others of its scenario and side.
     name: str
@@ -45,6 +48,11 @@ class Job:
     @property
     def is_timed(self) -> bool:
         return self.request.get("clock") == "wall"
+
+    @property
+    def may_fail(self) -> bool:
+        """A script is meant to fail on one side, and a profile counts towards nothing."""
+        return self.mode == "script" or self.request.get("profile", False)
 
 
 class JobError(NetproofError):
@@ -83,6 +91,8 @@ class Experiment:
         )
         self.figures_by_group: dict[Group, set[str]] = {}
         self._seconds_by_group: dict[tuple[Group, str], float] = {}
+        self._has_figures: set[str] = set()
+        self._folders: dict[str, str] = {}
         self._out_dir = out_dir
         self._environment: dict[str, str] = {}
         self._stopping = threading.Event()
@@ -102,7 +112,16 @@ class Experiment:
             print(f"Results and logs: {self._out_dir}")
 
     def folder_of(self, job: Job) -> Path:
-        return self._out_dir / f"{job.scenario}-{job.side.replace(' ', '-')}" / job.name
+        # A script's name is the user's text.
+        name = re.sub(r"[^\w.]+", "-", f"{job.scenario}-{job.side}").lstrip(".-")
+        if (owner := self._folders.setdefault(name[-MOST_NAME:], job.scenario)) != job.scenario:
+            name = f"{name}-{zlib.crc32(f'{owner}{job.scenario}'.encode()):x}"
+        return self._out_dir / name[-MOST_NAME:] / job.name
+
+    def can_measure(self, script: str) -> bool:
+        """Whether the script passed on each side, and printed figures on any."""
+        runs = [run for run in self.results["runs"] if run["scenario"] == script]
+        return script in self._has_figures and all(run["script"]["status"] == 0 for run in runs)
 
     def run(self, job: Job) -> None:
         """What a job measured goes into the results even if it then fails."""
@@ -115,17 +134,21 @@ class Experiment:
                     # For a job that began just after end_all().
                     if self._stopping.is_set():
                         return
-                    if job.mode != "bench":
+                    if job.mode == "check":
                         drivers.show(line)
         except drivers.RunError as error:
             # A driver that we interrupted has not failed.
-            if not error.ran_every_step and not self._stopping.is_set():
+            if not (error.ran_every_step or job.may_fail or self._stopping.is_set()):
                 failure = Failure(scenario=job.scenario, side=job.side, **error.outcome)
                 self.results["failures"].append(failure)
             raise JobError(job, error) from error
         finally:
             if (folder / RUN_FILE).exists() and not job.request.get("profile"):
                 run = json.loads((folder / RUN_FILE).read_text())
+                if job.mode == "script" and run["measurements"]:
+                    # Other runs shared the host with it, so its figures are only a sign of some.
+                    self._has_figures.add(job.scenario)
+                    run["measurements"] = []
                 self.results["runs"].append(run | {"side": job.side})
                 if job.mode == "bench":
                     names = (each["name"] for each in run["measurements"])
@@ -171,6 +194,19 @@ class Experiment:
             list(pending)
         for job in timed:
             run(job)
+
+    def run_together(self, jobs: Sequence[Job]) -> list[JobError | None]:
+        """Run jobs that measure nothing, and return how each failed."""
+
+        def run(job: Job) -> JobError | None:
+            try:
+                self.run(job)
+            except JobError as error:
+                return error
+            return None
+
+        with self._background() as pool:
+            return list(pool.map(run, jobs))
 
     @contextmanager
     def _background(self) -> Iterator[ThreadPoolExecutor]:

@@ -12,6 +12,12 @@ from netproof.results import CONTROLS, Drift
 LOCATION = "NETPROOF_MANIFEST"
 
 
+class SeriesEntry(TypedDict):
+    name: str
+    # Each as SCENARIO:STEP.
+    proofs: list[str]
+
+
 class Manifest(TypedDict):
     platform: str
     flake: str
@@ -20,6 +26,8 @@ class Manifest(TypedDict):
     has_source: bool
     # Not from the flake: the tree that replaces the platform's source.
     tree: NotRequired[Tree]
+    # Nor this: the scenarios that the user gave as folders.
+    own_scenarios: NotRequired[list[str]]
     # The attribute that holds this version's `kernels` and `checks`.
     outputs: str
     nix_options: list[str]
@@ -34,6 +42,7 @@ class Manifest(TypedDict):
     # By group.
     proofs: dict[str, list[str]]
     kernels: list[str]
+    series: list[SeriesEntry]
     checks: list[str]
     quick_checks: list[str]
     slow_checks: list[str]

@@ -1,16 +1,22 @@
 """Builds a platform's outputs. Nix writes its progress to our standard error."""
 
 import json
+import shutil
 import subprocess
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from netproof.contract.driver import chosen_accelerator
 from netproof.errors import NetproofError
+from netproof.program import traces
+from netproof.program.drivers import Driver
 from netproof.program.manifest import Manifest
 from netproof.program.processes import say, supervised
 from netproof.program.source import VARIABLE, Tree
 
+OWN_SCENARIOS = "NETPROOF_SCENARIOS"
 # The path comes through the environment, so that none of it is read as Nix code.
 IMPORT_TREE = """builtins.path {
   name = "linux-source";
@@ -35,6 +41,9 @@ class Nix:
             self._options.append("--impure")
         if "tree" in manifest:
             self._build_from(manifest["tree"])
+        if own := manifest.get("own_scenarios"):
+            self.give(OWN_SCENARIOS, {name: self._copy(manifest["folders"][name]) for name in own})
+        self._source: Path | None = None
 
     def kernel(self, variant: str) -> Path:
         return self._build(f"{self._outputs}.kernels.{variant}")
@@ -45,7 +54,8 @@ class Nix:
     def source(self) -> Path:
         if VARIABLE in self._environment:
             return Path(json.loads(self._environment[VARIABLE])["path"])
-        return self._build(f"{self._outputs}.source")
+        self._source = self._source or self._build(f"{self._outputs}.source")
+        return self._source
 
     def series(self) -> list[Path]:
         """Return our patches, in the forms that fit the source."""
@@ -55,7 +65,33 @@ class Nix:
         """Hand data to the flake, none of which is read as Nix code."""
         if "--impure" not in self._options:
             self._options.append("--impure")
-        self._environment[variable] = json.dumps(value, ensure_ascii=False)
+        self._environment[variable] = self.encoded(value)
+
+    @staticmethod
+    def encoded(value: object) -> str:
+        return json.dumps(value, ensure_ascii=False)
+
+    def workshop(self, kernel: str, product: str, asked: Mapping[str, str]) -> Path:
+        """Build a product of pkgs/kernel/workshop."""
+        return self._build(f"{self._outputs}.workshops.{kernel}.{product}", asked)
+
+    def decode(self, check: str, text: str) -> str:
+        """Add files and lines to any trace in the text, which is from that check's kernel."""
+        if not (frames := traces.frames_in(text)):
+            return text
+        say("finding the files and lines of a trace")
+        asked = {traces.VARIABLE: "".join(f"{frame}\n" for frame in frames)}
+        try:
+            table = self._build(f"{self._check(check)}.lines", asked)
+        except NetproofError as error:
+            say(f"the trace stays as the kernel gave it: {error}")
+            return text
+        return traces.annotate(text, table.read_text())
+
+    def store_bytes(self, name: str, content: bytes) -> str:
+        with tempfile.TemporaryDirectory(prefix="netproof-") as folder:
+            Path(folder, name).write_bytes(content)
+            return self.store(Path(folder, name))
 
     def store(self, path: Path) -> str:
         added = subprocess.run(
@@ -76,9 +112,14 @@ class Nix:
     def log_of(self, name: str) -> str:
         return self._run("log", f"{self._flake}#{self._check(name)}").stdout
 
-    def driver(self, scenario: str, variant: str) -> Path:
-        folder = self._build(f"{self._check(f'{scenario}-{variant}')}.driver")
-        return folder / "bin/nixos-test-driver"
+    def driver(self, scenario: str, kernel: str) -> Driver:
+        check = f"{scenario}-{kernel}"
+        folder = self._build(f"{self._check(check)}.driver")
+        return Driver(folder / "bin/nixos-test-driver", partial(self.decode, check))
+
+    def drivers(self, scenario: str, kernels: Mapping[str, str]) -> dict[str, Driver]:
+        """Both are by side."""
+        return {side: self.driver(scenario, kernel) for side, kernel in kernels.items()}
 
     def flake_check(self) -> bool:
         return self._run("flake", "check", "--keep-going", self._flake).returncode == 0
@@ -105,20 +146,30 @@ class Nix:
         given = {"path": stored.stdout, "version": tree.version, "release": tree.release}
         self.give(VARIABLE, given)
 
+    def _copy(self, folder: str) -> str:
+        with tempfile.TemporaryDirectory(prefix="netproof-") as scratch:
+            litter = shutil.ignore_patterns(".git", "__pycache__", "results")
+            return self.store(shutil.copytree(folder, Path(scratch, "scenario"), ignore=litter))
+
     def _check(self, name: str) -> str:
         return f"{self._outputs}.{self._checks}.{name}"
 
-    def _build(self, attribute: str) -> Path:
-        build = self._run("build", "--no-link", "--json", f"{self._flake}#{attribute}")
+    def _build(self, attribute: str, asked: Mapping[str, str] | None = None) -> Path:
+        """`asked` is given to the flake for this build alone."""
+        target = [f"{self._flake}#{attribute}", *(["--impure"] if asked else [])]
+        build = self._run("build", "--no-link", "--json", *target, asked=asked)
         if build.returncode != 0:
             raise NetproofError(f"Nix could not build {attribute}; its reason is above")
         outputs = json.loads(build.stdout)[0]["outputs"]
         return Path(outputs.get("out") or outputs["dev"])
 
-    def _run(self, *arguments: str) -> subprocess.CompletedProcess[str]:
+    def _run(
+        self, *arguments: str, asked: Mapping[str, str] | None = None
+    ) -> subprocess.CompletedProcess[str]:
         command = ["nix", *arguments, *self._options]
+        environment = {**self._environment, **(asked or {})}
         try:
-            with supervised(command, self._environment, merge_errors=False) as (process, output):
+            with supervised(command, environment, merge_errors=False) as (process, output):
                 text = output.read()
                 return subprocess.CompletedProcess(command, process.wait(), text)
         except FileNotFoundError as error:

@@ -1,19 +1,22 @@
 """Decides which boots an experiment spends, and in what order."""
 
+import json
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from netproof.contract.request import Request
-from netproof.program.experiment import Experiment, Group, Job
+from netproof.program.drivers import Driver
+from netproof.program.experiment import Experiment, Group, Job, JobError
 from netproof.program.processes import say
 from netproof.program.selection import Selection
 from netproof.report import verdicts
+from netproof.report.series import most_changed
 from netproof.report.verdicts import Metric
+from netproof.results import RUN_FILE, Run, Shift
 
 # The driver of each scenario, on each side.
-type Drivers = Mapping[str, Mapping[str, Path]]
+type Drivers = Mapping[str, Mapping[str, Driver]]
 
 # By then an interval narrows very slowly.
 MOST_ROUNDS = 40
@@ -50,16 +53,44 @@ class Rounds:
             say(f"measuring again, since {len(doubtful)} of the figures may need more boots")
             self.experiment.run_all(self._jobs(number, affordable))
 
-    def profile(self) -> None:
-        """In runs of their own, since perf would disturb the figures."""
-        request = self.selection.request | Request(profile=True)
-        for scenario, by_side in self.drivers.items():
-            for side in self.experiment.results["compared"]:
-                say(f"profiling {scenario} on {side}")
-                job = Job(scenario, side, by_side[side], request, "profile")
-                self.experiment.run(job)
-                for file in sorted(self.experiment.folder_of(job).glob("*.profile.txt")):
-                    say(f"wrote {file}")
+    def profile(self, *, everything: bool) -> None:
+        """Find where the kernel's time moved: in each step that has a worse figure, or in all.
+
+        These are runs of their own, since perf would disturb the figures.
+        """
+        results = self.experiment.results
+        worse = verdicts.worse_of(verdicts.judge(results))
+        for group in self._groups():
+            scenario, clock = group
+            request = self.selection.request_of(scenario) | Request(clock=clock, profile=True)
+            if not everything:
+                steps = {
+                    each.any.get("step", "") for each in worse if self._holds_any(group, [each])
+                }
+                if not steps:
+                    continue
+                request["steps"] = sorted(steps)
+            say(f"profiling {scenario} on both kernels")
+            jobs = [
+                Job(scenario, side, self.drivers[scenario][side], request, f"profile-{clock}")
+                for side in results["compared"]
+            ]
+            try:
+                self.experiment.run_all(jobs)
+            except JobError as error:
+                say(f"there is no profile, since its run failed: {error}")
+                continue
+            before, after = map(self._profiles_of, jobs)
+            results.setdefault("shifts", []).extend(
+                Shift(
+                    scenario=scenario, step=step, functions=most_changed(before[step], after[step])
+                )
+                for step in before
+            )
+
+    def _profiles_of(self, job: Job) -> dict[str, dict[str, float]]:
+        run: Run = json.loads((self.experiment.folder_of(job) / RUN_FILE).read_bytes())
+        return run.get("profiles", {})
 
     def _groups(self) -> list[Group]:
         clocks_of = self.selection.clocks_of
@@ -84,7 +115,7 @@ class Rounds:
                 scenario,
                 side,
                 self.drivers[scenario][side],
-                self.selection.request | Request(clock=clock),
+                self.selection.request_of(scenario) | Request(clock=clock),
                 f"round-{number}-{clock}",
             )
             for scenario, clock in groups

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from netproof.errors import NetproofError
+from netproof.program import traces
 from netproof.program.nix import Nix
 from netproof.program.processes import say
 from netproof.report import junit
@@ -32,12 +33,12 @@ def require_writable(junit_file: Path | None) -> None:
 
 
 def cause(log: str) -> str:
-    """Return both ends of a log's first failure, or else the log's end."""
+    """Return both ends of a log's first failure, or else the log's end. A trace stays whole."""
     failure = _FAILURE.search(log)
     if failure is None:
         return tail(log, CAUSE_LINES)
     lines = _NEXT_MESSAGE.split(log[failure.start() :], maxsplit=1)[0].rstrip().splitlines()
-    if len(lines) > CAUSE_LINES:
+    if len(lines) > CAUSE_LINES and not traces.frames_in("\n".join(lines)):
         lines[CAUSE_LINES - CAUSE_END_LINES : -CAUSE_END_LINES] = ["..."]
     return "\n".join(lines)
 
@@ -53,7 +54,7 @@ def gather(
     def log_of(name: str) -> str:
         if name == OTHERS:
             return "Nix failed, though every check passed."
-        return nix.log_of(name) or NOT_RUN
+        return nix.decode(name, nix.log_of(name)) or NOT_RUN
 
     logs = {name: log_of(name) for name, has_passed in passed.items() if not has_passed}
     for name, log in logs.items():

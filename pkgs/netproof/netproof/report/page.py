@@ -41,7 +41,7 @@ def _scenario(body: Element, runs: list[Run], metrics: list[Metric], sides: list
     add(body, "h2", runs[0]["scenario"])
     if runs[0]["topology"]:
         charts.topology(body, runs[0]["topology"])
-    if checks := plain.describe_checks(runs):
+    if checks := plain.describe_checks(runs, sides):
         add(body, "pre", "\n".join(checks))
     if metrics:
         _table(body, metrics, sides)
@@ -74,6 +74,15 @@ def render(results: Results) -> str:
     for scenario, runs in plain.scenarios_of(results).items():
         own = [each for each in metrics if each.scenario == scenario]
         _scenario(body, runs, own, plain.sides_of(results, runs))
+        if shifts := plain.describe_shifts(results, scenario):
+            add(body, "pre", "\n".join(shifts), class_="wide")
+    for heading, lines in (
+        ("Lint", plain.describe_lint(results)),
+        ("Patch by patch", plain.describe_series(results)),
+    ):
+        if lines:
+            add(body, "h2", heading)
+            add(body, "pre", "\n".join(lines), class_="wide")
 
     add(body, "h2", "Kernels and method")
     add(body, "pre", "\n".join(plain.describe_kernels(results)), class_="wide")

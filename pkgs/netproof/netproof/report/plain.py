@@ -5,7 +5,8 @@ import shlex
 import textwrap
 from collections import Counter
 
-from netproof.report import verdicts
+from netproof.linux.selftests import EXIT_STATUS
+from netproof.report import series, verdicts
 from netproof.report.verdicts import Metric
 from netproof.results import CONTROLS, Results, Run
 from netproof.text import inert
@@ -38,7 +39,9 @@ def scenarios_of(results: Results) -> dict[str, list[Run]]:
 
 def sides_of(results: Results, runs: list[Run]) -> list[str]:
     """The two that are compared, and then any that only get a column."""
-    return list(dict.fromkeys([*results["compared"], *(run["side"] for run in runs)]))
+    between = {patch["after"] for patch in results.get("series", [])}
+    others = (run["side"] for run in runs if run["side"] not in between)
+    return list(dict.fromkeys([*results["compared"], *others]))
 
 
 def headings(sides: list[str]) -> list[str]:
@@ -69,24 +72,70 @@ def cells(metric: Metric, sides: list[str]) -> list[str]:
     return [*medians[:2], *judged, *medians[2:]]
 
 
-def _table(metrics: list[Metric], sides: list[str]) -> list[str]:
+def _table(metrics: list[Metric], sides: list[str], names: list[str] | None = None) -> list[str]:
     """A name has a line to itself, so that no mail program wraps a row."""
-    heading, *rows = align([["", *headings(sides)], *(["", *cells(m, sides)] for m in metrics)])
+    heading, *rows = align(
+        [["", *headings(names or sides)], *(["", *cells(each, sides)] for each in metrics)]
+    )
     lines = [f"  {heading}"]
     for metric, row in zip(metrics, rows, strict=True):
         lines += [f"  {label(metric)}", f"  {row}"]
     return lines if metrics else []
 
 
-def describe_checks(runs: list[Run]) -> list[str]:
+def describe_checks(runs: list[Run], sides: list[str]) -> list[str]:
     lines = []
-    for run in runs:
-        failed = [name for name, outcome in run["checks"].items() if outcome == "failed"]
-        if total := len(run["checks"]):
-            lines.append(
-                f"checks on {run['side']}: {total - len(failed)} passed, {len(failed)} failed"
-            )
-            lines += [f"  FAILED {name}" for name in failed]
+    for run in (run for side in sides for run in runs if run["side"] == side and run["checks"]):
+        checks, title = run["checks"], f"checks on {run['side']}: "
+        if "script" in run:
+            checks = {name: checks[name] for name in checks if name != EXIT_STATUS}
+            title = f"{run['side']}: {run['script']['ending']}{'; ' if checks else ''}"
+        tally = Counter(checks.values())
+        counted = f"{tally['passed']} passed, {tally['failed']} failed" if checks else ""
+        lines.append(
+            title + counted + (f", {tally['skipped']} skipped" if tally["skipped"] else "")
+        )
+        lines += [
+            f"  {outcome.upper()} {name.removesuffix(' #1')}"
+            for name, outcome in checks.items()
+            if outcome != "passed"
+        ]
+    return lines
+
+
+def describe_lint(results: Results) -> list[str]:
+    lines = []
+    for each in results.get("lint", []):
+        lines.append(f"{each['patch']}: {len(each['findings']) or 'no'} findings")
+        lines += [f"  {finding}" for finding in each["findings"]]
+    return lines
+
+
+def describe_shifts(results: Results, scenario: str) -> list[str]:
+    lines = []
+    for shift in results.get("shifts", []):
+        if shift["scenario"] == scenario and shift["functions"]:
+            rows = [
+                [name, f"{figure(before)} ms", f"{figure(after)} ms", f"{after - before:+,.1f} ms"]
+                for name, before, after in shift["functions"]
+            ]
+            lines.append(f"In {shift['step']}, the kernel's time moved most in:")
+            lines += [f"  {line}" for line in align([["", *results["compared"], "change"], *rows])]
+    return lines
+
+
+def describe_series(results: Results) -> list[str]:
+    """Only what a patch moved, so that the text suits a cover letter."""
+    lines = []
+    for step in series.steps_of(results):
+        moved = [each for each in step.metrics if each.verdict in ("better", "worse")]
+        lines.append(step.title)
+        lines += dict.fromkeys(
+            f"  {run['scenario']}: {run['script']['ending']}" for run in step.runs
+        )
+        lines += _table(moved, step.sides, ["before", "after"])
+        lines += [f"  {summary(step.metrics)}"] if step.metrics else []
+        lines.append("")
     return lines
 
 
@@ -174,10 +223,16 @@ def notes(results: Results, metrics: list[Metric]) -> list[str]:
 def render(results: Results) -> str:
     metrics = verdicts.judge(results)
     lines = [*opening(results, metrics), ""]
+    if lint := describe_lint(results):
+        lines += ["Lint", *(f"  {line}" for line in lint), ""]
     for scenario, runs in scenarios_of(results).items():
         own = [each for each in metrics if each.scenario == scenario]
-        lines += [scenario, *(f"  {line}" for line in describe_checks(runs))]
-        lines += [*_table(own, sides_of(results, runs)), ""]
+        sides = sides_of(results, runs)
+        lines += [scenario, *(f"  {line}" for line in describe_checks(runs, sides))]
+        lines += _table(own, sides)
+        lines += [*(f"  {line}" for line in describe_shifts(results, scenario)), ""]
+    if patches := describe_series(results):
+        lines += ["Patch by patch, each against the kernel just before it", "", *patches]
     lines += describe_kernels(results)
     for note in notes(results, metrics):
         lines += textwrap.wrap(note, MAIL_WIDTH)

@@ -3,6 +3,7 @@
 import itertools
 import json
 import math
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -69,6 +70,13 @@ def save(results: Results, out_dir: Path) -> None:
     with _writing_to(out_dir):
         (out_dir / "report.txt").write_text(plain.render(results))
         (out_dir / "report.html").write_text(page.render(results))
+
+
+def keep_logs(run_dir: Path, out_dir: Path) -> Path:
+    with _writing_to(out_dir):
+        for file in filter(Path.is_file, run_dir.iterdir()):
+            shutil.copy(file, out_dir)
+    return out_dir
 
 
 def _finite(text: str) -> float:

@@ -158,7 +158,7 @@ def compare(before: Boots, after: Boots, metrics: int) -> Comparison:
 
 
 def _is_rate(boot: Measurement) -> bool:
-    return boot["unit"] == "/s"
+    return boot["unit"].endswith("/s")
 
 
 def _exp(log: float) -> float:
@@ -166,18 +166,19 @@ def _exp(log: float) -> float:
     return math.exp(max(-100, min(100, log)))
 
 
-def worse_figures(results: Results) -> list[str]:
-    return [metric.name for metric in judge(results) if metric.verdict == "worse"]
+def worse_of(metrics: list[Metric]) -> list[Metric]:
+    return [metric for metric in metrics if metric.verdict == "worse"]
 
 
-def judge(results: Results) -> list[Metric]:
+def judge(results: Results, sides: tuple[str, str] | None = None) -> list[Metric]:
+    """Compares the sides that the results name, unless others are given."""
     gathered: dict[tuple[str, str, str], dict[str, list[Measurement]]] = {}
     for run in results["runs"]:
         for each in run["measurements"]:
             if each["samples"]:
                 by_side = gathered.setdefault((run["scenario"], each["name"], each["clock"]), {})
                 by_side.setdefault(run["side"], []).append(each)
-    before, after = results["compared"]
+    before, after = sides or results["compared"]
     paired = [key for key, by_side in gathered.items() if before in by_side and after in by_side]
     return [
         Metric(

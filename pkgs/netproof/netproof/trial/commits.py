@@ -15,6 +15,7 @@ MOST_COMMITS = 1000
 _LOG_ENTRY = re.compile(
     rb"^(?:commit ([0-9a-f]{7,64})(?: \(.*\))?$|([0-9a-f]{7,64}) \S)", re.MULTILINE
 )
+_AS_MAIL = "--format=Subject: [PATCH] %s%n%n%b"
 _BLOBS = re.compile(rb"^index ([0-9a-f]+)\.\.([0-9a-f]+)", re.MULTILINE)
 
 
@@ -43,7 +44,8 @@ def in_range(git: Git, repository: Path, revisions: str) -> list[Patch]:
     for commit, _, title in rows:
         name = f"{commit[:12]} {title}"
         if diff := git.require(*there, "diff-tree", "-p", "-M", "--root", "--no-commit-id", commit):
-            patches.append(Patch(name, diff, 1))
+            message = git.require(*there, "rev-list", "-1", "--no-commit-header", _AS_MAIL, commit)
+            patches.append(Patch(name, diff, 1, message))
         else:
             say(f"passing over {name}, which changes nothing")
     if not patches:

@@ -15,6 +15,8 @@ class Patch:
     diff: bytes
     # How many folders to strip from its paths, if that is known.
     level: int | None = None
+    # Its subject and what follows it, as in a mail, if it has those.
+    message: bytes = b""
 
 
 def holds_diff(text: bytes) -> bool:

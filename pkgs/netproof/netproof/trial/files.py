@@ -25,7 +25,13 @@ def with_line_feeds(content: bytes) -> bytes:
     return content if content.endswith(b"\n") else content + b"\n"
 
 
-def read(path: Path) -> bytes:
+def as_utf8(name: str) -> str:
+    """A file's name need not be UTF-8, which JSON must be."""
+    return name.encode(errors="replace").decode()
+
+
+def read(path: Path, keep: bytes | None = None) -> bytes:
+    """A file that starts with `keep` is not text, and stays as it is."""
     name = name_of(path)
     try:
         content = _first_bytes(path)
@@ -37,6 +43,8 @@ def read(path: Path) -> bytes:
         raise NetproofError(f"cannot read {name}: {error.strerror}") from error
     if len(content) > _MOST_BYTES:
         raise NetproofError(f"{name} is over {MOST_MEBIBYTES} MiB, the most that a file may be")
+    if keep and content.startswith(keep):
+        return content
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         content = content.decode("utf-16", errors="replace").encode()
     return with_line_feeds(content.removeprefix(codecs.BOM_UTF8))

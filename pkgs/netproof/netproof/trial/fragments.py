@@ -42,6 +42,9 @@ class Fragment:
 
 
 def read(path: Path) -> Fragment:
+    """One setting may stand in for a file."""
+    if re.match(r"CONFIG_\w+\s*=", str(path)) and not path.exists():
+        return parse("--config", str(path))
     return parse(files.name_of(path), files.read(path).decode(errors="replace"))
 
 
@@ -92,6 +95,12 @@ def fitted(fragment: Fragment, symbols: Symbols) -> bytes:
             "\n".join(_complaint(fragment, each, symbols) for each in unknown[:10])
         )
     return "".join(f"{each}\n" for each in settings).encode()
+
+
+def known_part(fitted_lines: bytes, symbols: Symbols) -> bytes:
+    """Leave out the symbols that only a change defines."""
+    settings = parse("", fitted_lines.decode()).settings
+    return "".join(f"{each}\n" for each in settings if each.symbol in symbols.known).encode()
 
 
 def _complaint(fragment: Fragment, setting: Setting, symbols: Symbols) -> str:

@@ -1,18 +1,50 @@
 """From a trial's figures to its verdict. Lack of evidence is never good."""
 
-from netproof.report.verdicts import TOLERANCES, Metric
+from collections.abc import Collection
+
+from netproof.program.processes import say
+from netproof.report.verdicts import TOLERANCES, Metric, worse_of
 from netproof.results import Judgement
 
+_WORST_FIRST = ["bad", "untestable", "undecided", "good"]
 
-def in_doubt(metrics: list[Metric]) -> list[Metric]:
-    """Return the figures that more boots could settle, unless one has settled the verdict."""
-    if any(each.verdict == "worse" for each in metrics):
+
+def in_doubt(metrics: list[Metric], hopeful: Collection[str] = ()) -> list[Metric]:
+    """Return the figures that more boots could settle, unless one has settled the verdict.
+
+    The `hopeful` scripts have shown no cure, and so must show a gain.
+    """
+    if worse_of(metrics):
         return []
-    return [each for each in metrics if each.is_undecided or each.looks_worse]
+    gainless = {name for name in hopeful if not gain_of(name, metrics)}
+    return [
+        each
+        for each in metrics
+        if each.is_undecided
+        or each.looks_worse
+        or (each.scenario in gainless and each.verdict == "inconclusive")
+    ]
+
+
+def gain_of(script: str, metrics: list[Metric]) -> Judgement | None:
+    names = [each.name for each in metrics if (each.scenario, each.verdict) == (script, "better")]
+    cause = f"{script} passes on both kernels, and is better in: {'; '.join(names)}"
+    return Judgement(word="good", cause=cause) if names else None
+
+
+def untestable(error: Exception) -> Judgement:
+    say(f"error: {error}")
+    return Judgement(word="untestable", cause=str(error).splitlines()[0])
+
+
+def weigh(parts: list[Judgement]) -> Judgement:
+    """The worst part decides."""
+    word = min((each["word"] for each in parts), key=_WORST_FIRST.index)
+    return Judgement(word=word, cause="; ".join(p["cause"] for p in parts if p["word"] == word))
 
 
 def conclude(faults: list[str], metrics: list[Metric]) -> Judgement:
-    if faults := faults + [f"{each.name} is worse" for each in metrics if each.verdict == "worse"]:
+    if faults := faults + [f"{each.name} is worse" for each in worse_of(metrics)]:
         return Judgement(word="bad", cause="; ".join(faults))
     # A figure that only one kernel gives cannot be compared.
     if names := [each.name for each in metrics if each.is_undecided or not each.verdict]:

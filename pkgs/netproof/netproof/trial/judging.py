@@ -1,115 +1,162 @@
-"""Runs the scenarios without and with the user's change, and finds what the change broke."""
+"""Builds the kernels without and with the user's change, and runs all that was asked for."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from netproof.contract.request import Request
 from netproof.errors import NetproofError, UntestableError
-from netproof.program.experiment import Experiment, Job, JobError, new_folder
+from netproof.program.drivers import Driver
+from netproof.program.experiment import Experiment, JobError, new_folder
 from netproof.program.manifest import Manifest
-from netproof.program.nix import Nix
 from netproof.program.processes import say
 from netproof.program.rounds import Effort, Rounds
+from netproof.program.scripts import ScriptTest
 from netproof.program.selection import Selection
 from netproof.report import verdicts
-from netproof.results import Judgement
-from netproof.trial import gate
-from netproof.trial.kernel import VARIANT, Trial, prepare
+from netproof.results import WITH, WITHOUT, Judgement, series_of, side_after
+from netproof.trial import gate, lint, proving, regressions, scripts
+from netproof.trial.kernel import WITH_CHANGE, WITHOUT_CHANGE, Prepared
+from netproof.trial.scripts import Selftest, UsersScript
+from netproof.trial.symbols import Symbols
 
-WITHOUT, WITH = "without", "with"
+
+@dataclass(frozen=True)
+class Wishes:
+    selection: Selection
+    effort: Effort
+    scripts: list[UsersScript]
+    selftests: list[Selftest]
+    # Of each script on each kernel, before any that measure it.
+    boots: int
+    seconds: int | None
+    is_guard: bool
+    measures: bool
+    lint: bool
+    each: bool
+    profile: bool
+    out_dir: Path | None
 
 
-def judge(
-    manifest: Manifest,
-    trial: Trial,
-    selection: Selection,
-    effort: Effort,
-    out_dir: Path | None,
-    *,
-    profile: bool,
-) -> Judgement:
-    nix = prepare(manifest, trial)
-    out_dir = new_folder(out_dir)
-    drivers = _build(nix, trial, selection)
-    experiment = Experiment(manifest, (WITHOUT, WITH), out_dir)
+def judge(manifest: Manifest, prepared: Prepared, wishes: Wishes) -> Judgement:
+    for selftest in wishes.selftests:
+        scripts.require_in(selftest, prepared.trees)
+    experiment = Experiment(manifest, (WITHOUT, WITH), new_folder(wishes.out_dir))
+    say("building the kernel without your change")
+    prepared.nix.kernel(WITHOUT_CHANGE)
+    parts: list[Judgement] = []
     with experiment.recording():
         try:
-            faults = _run(experiment, drivers, selection, effort, profile=profile)
+            for part in _Trial(prepared, wishes, experiment).parts():
+                parts.append(part)
         except (JobError, UntestableError) as error:
-            say(f"error: {error}")
-            verdict = Judgement(word="untestable", cause=str(error).splitlines()[0])
-        else:
-            verdict = gate.conclude(faults, verdicts.judge(experiment.results))
-        experiment.results["verdict"] = verdict
+            parts.append(gate.untestable(error))
+        verdict = experiment.results["verdict"] = gate.weigh(parts)
     return verdict
 
 
-def _build(nix: Nix, trial: Trial, selection: Selection) -> dict[str, dict[str, Path]]:
-    drivers = {}
-    for scenario in dict.fromkeys(selection.checked + selection.measured):
-        say(f"building {scenario} and its kernels")
-        drivers[scenario] = {WITHOUT: nix.driver(scenario, trial.base)}
-        try:
-            drivers[scenario][WITH] = nix.driver(scenario, VARIANT)
-        except NetproofError as error:
-            raise UntestableError("your kernel does not build; the reason is above") from error
-    return drivers
+class _Trial:
+    def __init__(self, prepared: Prepared, wishes: Wishes, experiment: Experiment) -> None:
+        self._prepared = prepared
+        self._nix = prepared.nix
+        self._wishes = wishes
+        self._selection = wishes.selection
+        self._experiment = experiment
+        self._symbols = Symbols(prepared)
 
+    def parts(self) -> Iterator[Judgement]:
+        """A script or a proof that fails ends the trial. Lint does not."""
+        wishes, selection, results = self._wishes, self._selection, self._experiment.results
+        if wishes.lint:
+            results["lint"] = lint.lint(self._prepared)
+            yield lint.conclude(results["lint"])
+        kernels = self._build_kernels()
+        tests = self._script_tests()
+        # Everything is built first, so that no build disturbs a run.
+        drivers = {name: self._drivers(name, kernels) for name in selection.scenarios}
+        for name, test in tests.items():
+            drivers[name] = self._drivers(test.topology, kernels, test.share)
 
-def _run(
-    experiment: Experiment,
-    drivers: dict[str, dict[str, Path]],
-    selection: Selection,
-    effort: Effort,
-    *,
-    profile: bool,
-) -> list[str]:
-    """Return what fails only with the change. A failed check ends the measuring."""
-    failed: list[str] = []
+        shown = {
+            name: proving.prove_script(
+                *(self._experiment, test, drivers[name], self._symbols),
+                boots=wishes.boots,
+                is_guard=wishes.is_guard,
+            )
+            for name, test in tests.items()
+        } | {
+            name: proving.prove_steps(self._experiment, name, steps, drivers[name])
+            for name, steps in selection.cures.items()
+        }
+        self._hint_at_configs(shown)
+        if all(each["word"] in ("good", "undecided") for each in shown.values()):
+            for name, test in tests.items():
+                if wishes.measures and self._experiment.can_measure(name):
+                    selection.measure_script(test)
+            if selection.checked or selection.measured:
+                yield from self._compare(drivers, shown)
+        yield from shown.values()
 
-    def passes_checks() -> bool:
-        for scenario in selection.checked:
-            names = _check(experiment, scenario, drivers[scenario], selection.request)
-            failed.extend(f"{name} fails" for name in names)
-        return not failed
+    def _build_kernels(self) -> dict[str, str]:
+        """Return each side's kernel."""
+        kernels = {WITHOUT: WITHOUT_CHANGE, WITH: WITH_CHANGE}
+        if self._wishes.each:
+            between = self._prepared.kernel_after_each[:-1]
+            kernels |= {side_after(number): each for number, each in enumerate(between, 1)}
+            names = [patch.name for patch in self._prepared.changes]
+            self._experiment.results["series"] = series_of(names, (WITHOUT, WITH))
+        for side, kernel in list(kernels.items())[1:]:
+            which = "with your change" if side == WITH else side
+            say(f"building the kernel {which}")
+            try:
+                self._nix.kernel(kernel)
+            except NetproofError as error:
+                raise UntestableError(
+                    f"the kernel {which} does not build; the reason is above"
+                ) from error
+        if not self._prepared.is_tree:
+            self._symbols.require_some_change_built()
+        return kernels
 
-    measured = {scenario: drivers[scenario] for scenario in selection.measured}
-    rounds = Rounds(experiment, measured, selection, effort)
-    try:
-        rounds.run_first(passes_checks)
-        if not failed:
-            rounds.run_more(gate.in_doubt)
-            if profile:
-                rounds.profile()
-    except JobError as error:
-        job = error.job
-        if job.side == WITHOUT or error.cause.outcome["ending"] == "no boot":
-            raise
-        say(f"{error}\nseeing whether that run passes without your change")
-        driver = drivers[job.scenario][WITHOUT]
-        experiment.run(replace(job, side=WITHOUT, driver=driver, name=f"{job.name}-again"))
-        return [f"a run of {job.scenario} fails"]
-    return failed
+    def _script_tests(self) -> dict[str, ScriptTest]:
+        wishes = self._wishes
+        tests = [script.as_test(self._nix, wishes.seconds) for script in wishes.scripts]
+        if wishes.selftests:
+            say("building the selftests")
+            listed = "".join(f"{each.path}\n" for each in wishes.selftests)
+            try:
+                built = self._nix.workshop(WITH_CHANGE, "selftests", {scripts.VARIABLE: listed})
+            except NetproofError as error:
+                raise UntestableError("the selftests do not build; the reason is above") from error
+            tests += [each.as_test(built, wishes.seconds) for each in wishes.selftests]
+        return {test.script["name"]: test for test in tests}
 
+    def _drivers(
+        self, scenario: str, kernels: dict[str, str], share: Path | None = None
+    ) -> dict[str, Driver]:
+        drivers = self._nix.drivers(scenario, kernels)
+        return {side: replace(driver, share=share) for side, driver in drivers.items()}
 
-def _check(
-    experiment: Experiment, scenario: str, drivers: dict[str, Path], request: Request
-) -> list[str]:
-    def failures(side: str, request: Request) -> list[str]:
-        try:
-            experiment.run(Job(scenario, side, drivers[side], request, "checks", "check"))
-        except JobError as error:
-            if not error.cause.ran_every_step:
-                raise
-            say(str(error))
-        outcomes = [run["checks"] for run in experiment.results["runs"] if run["checks"]][-1]
-        return [name for name, outcome in outcomes.items() if outcome == "failed"]
+    def _hint_at_configs(self, shown: dict[str, Judgement]) -> None:
+        for selftest in self._wishes.selftests:
+            verdict = shown[selftest.name]
+            is_unexplained = (
+                verdict["word"] in ("bad", "untestable") and "--config" not in verdict["cause"]
+            )
+            if is_unexplained and (flags := self._symbols.for_selftest(selftest)):
+                say(f"the tests in {selftest.path.parent} may also need some of: {flags}")
 
-    request = request | Request(other_half=True)
-    if not (failed := failures(WITH, request)):
-        return []
-    say("seeing whether those checks pass without your change")
-    anyway = failures(WITHOUT, request | Request(steps=failed))
-    if anyway == failed:
-        raise UntestableError(f"these fail without your change too: {', '.join(anyway)}")
-    return [name for name in failed if name not in anyway]
+    def _compare(
+        self, drivers: dict[str, dict[str, Driver]], shown: dict[str, Judgement]
+    ) -> Iterator[Judgement]:
+        """A script that passes on both kernels may still show a gain, which amends `shown`."""
+        selection, results = self._selection, self._experiment.results
+        hopeful = {name for name in selection.scripts if shown[name]["word"] == "undecided"}
+        measured = {name: drivers[name] for name in selection.measured}
+        rounds = Rounds(self._experiment, measured, selection, self._wishes.effort)
+        faults = regressions.find(rounds, drivers, lambda metrics: gate.in_doubt(metrics, hopeful))
+        if not faults:
+            rounds.profile(everything=self._wishes.profile)
+        metrics = verdicts.judge(results)
+        for name in hopeful:
+            shown[name] = gate.gain_of(name, metrics) or shown[name]
+        yield gate.conclude(faults, metrics)

@@ -7,6 +7,7 @@ from pathlib import Path
 # A diff's added lines count too, hence the plus.
 _ENTRY = re.compile(rb"^\+?[ \t]*(?:menu)?config[ \t]+(\w+)[ \t]*(?:#.*)?$", re.MULTILINE)
 _PROMPT = re.compile(rb"""^\+?[ \t]*(?:bool|tristate|int|hex|string|prompt)\s*["'\\]""", re.M)
+_TRISTATE = re.compile(rb"^\+?[ \t]*tristate\b", re.MULTILINE)
 _OTHER_ARCHITECTURE = re.compile(r"arch/(?!x86/)[^/]+/")
 
 
@@ -15,6 +16,8 @@ class Symbols:
     known: set[str]
     # Those with a prompt. The others follow from the compiler and from these.
     settable: set[str]
+    # Those that can be a module.
+    tristate: set[str]
 
 
 def symbols_of(source: Path, diffs: list[bytes]) -> Symbols:
@@ -23,12 +26,14 @@ def symbols_of(source: Path, diffs: list[bytes]) -> Symbols:
         for path in source.rglob("Kconfig*")
         if path.is_file()
     ]
-    symbols = Symbols(set(), set())
+    symbols = Symbols(set(), set(), set())
     for text, is_ours in texts:
         pieces = _ENTRY.split(text)
         for name, body in zip(pieces[1::2], pieces[2::2], strict=True):
             symbol = f"CONFIG_{name.decode()}"
             symbols.known.add(symbol)
+            if _TRISTATE.search(body):
+                symbols.tristate.add(symbol)
             if is_ours and _PROMPT.search(body):
                 symbols.settable.add(symbol)
     return symbols

@@ -1,9 +1,11 @@
-"""The kernel that `netproof try` judges. pkgs/kernel/trial.nix reads its description."""
+"""The kernels without and with a user's change. pkgs/kernel/trial.nix reads their description."""
 
 import shutil
 import struct
 import tempfile
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from netproof.errors import NetproofError
@@ -12,19 +14,21 @@ from netproof.program.manifest import Manifest
 from netproof.program.nix import Nix
 from netproof.program.processes import say
 from netproof.program.source import read_version
-from netproof.trial import commits, fragments, kconfig, patches, tree
+from netproof.trial import commits, files, fragments, kconfig, patches, tree
 from netproof.trial.diffs import Patch
 from netproof.trial.git import Git
 from netproof.trial.workbench import Workbench, copy_file
 
 VARIABLE = "NETPROOF_TRIAL"
-VARIANT = "trial"
+WITHOUT_CHANGE, WITH_CHANGE = "without", "trial"
 
 
 @dataclass(frozen=True)
 class Trial:
     # The variant that it is compared with: stock or patched.
     base: str
+    is_wide: bool
+    is_debug: bool
     patches: list[Path]
     fragments: list[Path]
     tree: Path | None
@@ -32,10 +36,45 @@ class Trial:
     # A range or one commit, and where to find it.
     commits: str | None
     repository: Path
+    # The fragments amend both kernels, and so are no part of what is judged.
+    shares_config: bool = False
+    has_selftests: bool = False
+
+    @property
+    def changes_source(self) -> bool:
+        return bool(self.patches or self.commits or self.tree)
+
+    @property
+    def changes_anything(self) -> bool:
+        return self.changes_source or bool(self.fragments or self.image)
+
+    @property
+    def kernel(self) -> str:
+        return WITH_CHANGE if self.changes_anything else WITHOUT_CHANGE
 
 
-def prepare(manifest: Manifest, trial: Trial) -> Nix:
-    """Check the user's files, and return a Nix that knows the trial kernel. Compiles nothing."""
+@dataclass(frozen=True)
+class Prepared:
+    # It knows the trial's kernels.
+    nix: Nix
+    changes: list[Patch]
+    is_tree: bool
+    # The files that the patches touch, as they leave them.
+    _touched: Path
+
+    @property
+    def trees(self) -> list[Path]:
+        """The patched source. A file of the first hides that of the second."""
+        return [self._touched, self.nix.source()]
+
+    @property
+    def kernel_after_each(self) -> list[str]:
+        return [*(f"{WITH_CHANGE}-{count}" for count in range(1, len(self.changes))), WITH_CHANGE]
+
+
+@contextmanager
+def prepared(manifest: Manifest, trial: Trial) -> Iterator[Prepared]:
+    """Check the user's files, and describe the kernels to Nix. Compiles nothing."""
     with tempfile.TemporaryDirectory(prefix="netproof-") as folder:
         scratch = Path(folder)
         git = Git(manifest["git"], scratch / "work")
@@ -48,13 +87,8 @@ def prepare(manifest: Manifest, trial: Trial) -> Nix:
         kernel = _gather_kernel(manifest, trial.image, scratch / "kernel") if trial.image else None
 
         nix = Nix(manifest)
-
-        def store(name: str, content: bytes) -> str:
-            (scratch / name).write_bytes(content)
-            return nix.store(scratch / name)
-
         changes = _changes(nix, git, trial, found)
-        amendments = _amendments(nix, trial, configs, changes)
+        amendments, shared = _amendments(nix, trial, configs, changes)
         has_new_makefile = (git.folder / "Makefile").exists()
         nix.give(
             VARIABLE,
@@ -62,48 +96,55 @@ def prepare(manifest: Manifest, trial: Trial) -> Nix:
                 "version": manifest["version"],
                 "release": read_version(git.folder).release if has_new_makefile else None,
                 "base": trial.base,
+                "wide": trial.is_wide,
+                "debug": trial.is_debug,
                 "keeps_series": not (trial.tree or trial.image),
                 "patches": [
-                    {"name": patch.name, "path": store(f"trial-{number}.patch", patch.diff)}
-                    for number, patch in enumerate(changes, 1)
+                    {"name": each.name, "path": nix.store_bytes(f"trial-{number}.patch", each.diff)}
+                    for number, each in enumerate(changes, 1)
                 ],
-                "fragments": [store("trial.config", amendment) for amendment in amendments],
+                "fragments": [nix.store_bytes("trial.config", each) for each in amendments],
+                "shared_fragments": [nix.store_bytes("trial.config", each) for each in shared],
                 "image": kernel and nix.store(kernel),
                 "has_modules": not kernel or any((kernel / "lib/modules").iterdir()),
             },
         )
-    return nix
+        yield Prepared(nix, changes, trial.tree is not None, git.folder)
 
 
 def _changes(nix: Nix, git: Git, trial: Trial, found: list[Patch]) -> list[Patch]:
     if trial.tree:
         say(f"comparing {trial.tree} with the source of the {trial.base} kernel")
-        diff = tree.difference(git, nix.source(), trial.tree.resolve())
-        return [Patch(f"the tree {trial.tree.resolve().name}", diff)] if diff else []
+        path = trial.tree.resolve()
+        diff = tree.difference(git, nix.source(), path, with_selftests=trial.has_selftests)
+        return [Patch(files.as_utf8(f"the tree {path.name}"), diff)] if diff else []
     if not found:
         return []
     workbench = Workbench(git, nix.source())
     for ours in nix.series() if trial.base == "patched" else []:
         workbench.apply(Patch(ours.name, ours.read_bytes(), 1))
-    changes = [Patch(_as_utf8(patch.name), workbench.apply(patch)) for patch in found]
+    changes = [
+        replace(patch, name=files.as_utf8(patch.name), diff=workbench.apply(patch), level=1)
+        for patch in found
+    ]
     say(f"applied to the {trial.base} kernel: {', '.join(patch.name for patch in changes)}")
     return changes
 
 
 def _amendments(
     nix: Nix, trial: Trial, configs: list[fragments.Fragment], changes: list[Patch]
-) -> list[bytes]:
+) -> tuple[list[bytes], list[bytes]]:
+    """Return those for the kernel with the change, and those for the one without."""
     if not configs:
-        return []
-    ours = nix.series() if trial.base == "patched" and not trial.tree else []
-    added = [path.read_bytes() for path in ours] + [patch.diff for patch in changes]
+        return [], []
+    ours = [path.read_bytes() for path in nix.series()] if trial.base == "patched" else []
+    added = ([] if trial.tree else ours) + [patch.diff for patch in changes]
     symbols = kconfig.symbols_of(nix.source(), added)
-    return [fragments.fitted(config, symbols) for config in configs]
-
-
-def _as_utf8(name: str) -> str:
-    """A file's name need not be UTF-8, which JSON must be."""
-    return name.encode(errors="replace").decode()
+    fitted = [fragments.fitted(config, symbols) for config in configs]
+    if not trial.shares_config:
+        return fitted, []
+    symbols = kconfig.symbols_of(nix.source(), ours)
+    return fitted, [part for each in fitted if (part := fragments.known_part(each, symbols))]
 
 
 def _gather_kernel(manifest: Manifest, image: Path, kernel: Path) -> Path:

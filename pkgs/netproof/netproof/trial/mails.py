@@ -25,6 +25,8 @@ class Mail:
     subject: subjects.Subject
     # Empty if it has none.
     diff: bytes
+    # The subject and the text above the diff.
+    message: bytes
     sender: str
     sent_at: int | None
     message_id: str
@@ -59,7 +61,9 @@ def _read_one(git: Git, mailbox: str, path: Path, *, is_alone: bool) -> Mail:
         for part in parts
         if part not in html
     ]
-    diff = b"".join(dict.fromkeys(_diff_in(git, part, path.parent) for part in plain))
+    halves = [_halves_of(git, part, path.parent) for part in plain]
+    diff = b"".join(dict.fromkeys(diff for _, diff in halves))
+    words = next((words for words, diff in halves if diff), b"")
     if not diff and (is_alone or not subject.is_reply) and any(map(_shows_hunk, html)):
         raise NetproofError(f"{name} has its diff only as HTML; get the patch as plain text")
 
@@ -69,6 +73,7 @@ def _read_one(git: Git, mailbox: str, path: Path, *, is_alone: bool) -> Mail:
         name=name,
         subject=subject,
         diff=diff,
+        message=f"Subject: {text}\n\n".encode(errors="replace") + words,
         sender=email.utils.parseaddr(headers.get("from", ""))[1].lower(),
         sent_at=email.utils.mktime_tz(date) if date else None,
         message_id=headers.get("message-id", "").strip().strip("<>"),
@@ -76,11 +81,13 @@ def _read_one(git: Git, mailbox: str, path: Path, *, is_alone: bool) -> Mail:
     )
 
 
-def _diff_in(git: Git, part: bytes, scratch: Path) -> bytes:
+def _halves_of(git: Git, part: bytes, scratch: Path) -> tuple[bytes, bytes]:
     # With -n, a charset that git cannot convert does no harm.
     git.require("mailinfo", "-n", str(scratch / "message"), str(scratch / "diff"), given=part)
-    diff = files.with_line_feeds((scratch / "diff").read_bytes())
-    return diff if diffs.holds_diff(diff) else b""
+    words, diff = (
+        files.with_line_feeds((scratch / name).read_bytes()) for name in ("message", "diff")
+    )
+    return words, diff if diffs.holds_diff(diff) else b""
 
 
 def _shows_hunk(html: Message) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from netproof.errors import NetproofError
@@ -47,7 +48,7 @@ def _chosen(operands: list[list[Patch | Mail]]) -> list[Patch]:
     patches = []
     for found, chosen in zip(operands, taken, strict=True):
         # In a folder, mails change places with each other, and plain diffs keep theirs.
-        in_order = (Patch(mail.name, mail.diff) for mail in chosen)
+        in_order = (Patch(mail.name, mail.diff, message=mail.message) for mail in chosen)
         for each in found:
             if isinstance(each, Patch):
                 patches.append(each)
@@ -91,7 +92,7 @@ def _in_quilt_series(git: Git, series: Path) -> Iterator[Patch]:
         if not (found := _chosen([_in_file(git, series.parent / name)])):
             raise NetproofError(f"{series}:{number}: {name} holds no unified diff")
         for patch in found:
-            yield Patch(patch.name, patch.diff, int(entry[2]) if entry[2] else None)
+            yield replace(patch, level=int(entry[2]) if entry[2] else None)
 
 
 def _in_file(git: Git, path: Path) -> list[Patch | Mail]:

@@ -8,11 +8,12 @@ from pathlib import Path
 from netproof.errors import NetproofError
 from netproof.program.source import require_clean
 from netproof.trial.git import Git, in_repository
+from netproof.trial.scripts import SELFTESTS
 from netproof.trial.workbench import copy_file
 
 # No x86 build reads these. A bisection leaves our own results in the tree.
 _IRRELEVANT = re.compile(
-    r"(?!.*Kconfig)(?:Documentation/|arch/(?!x86/)[^/]+/|tools/testing/|debian/|results/)"
+    r"(?!.*Kconfig)(?:Documentation/|arch/(?!x86/)[^/]+/|tools/testing/(?!selftests/)|debian/|results/)"
     r"|.*[^\w.,+@=/-]|(?:.*/)?\.git",
     re.ASCII,
 )
@@ -42,13 +43,15 @@ def _is_text(path: Path) -> bool:
     return not path.is_symlink() and path.is_file() and b"\0" not in path.read_bytes()
 
 
-def difference(git: Git, source: Path, tree: Path) -> bytes:
+def difference(git: Git, source: Path, tree: Path, *, with_selftests: bool) -> bytes:
     """Leaves out links and binary files."""
     try:
         changed = [
             name
             for name in _files_of(git, tree) | _walk(source)
-            if not _IRRELEVANT.match(name) and not _is_same(source / name, tree / name)
+            if not _IRRELEVANT.match(name)
+            and (with_selftests or not name.startswith(SELFTESTS))
+            and not _is_same(source / name, tree / name)
         ]
         changed = [
             name

@@ -1,0 +1,7 @@
+{
+  dut = {
+    cores = 2;
+    memoryMiB = 1024;
+    nics = { };
+  };
+}

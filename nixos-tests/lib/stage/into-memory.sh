@@ -1,0 +1,27 @@
+# shellcheck shell=bash
+# Usage: into-memory.sh SCRIPT
+# The instruction clock leaps whenever the guest waits for the host, as it does to open a file.
+# So each program that SCRIPT names, and its libraries, go into the root's layer in memory.
+set -euo pipefail
+
+# Usage: with_links PATH
+# Prints PATH's file, and each link on the way to it.
+with_links() {
+  local part walked=
+  for part in ${1//\// }; do
+    if [[ -L $walked/$part ]]; then
+      echo "$walked/$part"
+      with_links "$(cd "$walked/" && realpath --no-symlinks "$(readlink "$part")")"
+      walked=$(realpath "$walked/$part")
+    else
+      walked+=/$part
+    fi
+  done
+  echo "$walked"
+}
+
+mapfile -t words < <(grep -o '[[:alpha:]][[:alnum:]_.-]*' "$1" | sort -u)
+mapfile -t programs < <(type -P bash sh env "${words[@]}")
+for file in "${programs[@]}" $(ldd "${programs[@]}" 2>/dev/null | grep -o '/[^ ]* (' | tr -d '(' | sort -u); do
+  with_links "$file"
+done | sort -u | xargs touch --no-dereference
