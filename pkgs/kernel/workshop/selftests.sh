@@ -36,10 +36,10 @@ build_selftests() {
   local test program programs=() tests
   mapfile -t tests <"$1"
   mkdir -p "$2"
-  (cd source && cp -r --parents --no-preserve=mode -t "$2" Documentation/netlink tools/net \
+  (cd source && cp -RP --parents --no-preserve=mode -t "$2" Documentation/netlink tools/net \
     "$selftests"/{kselftest,net,drivers/net})
   for test in "${tests[@]}"; do
-    (cd source && cp -r --parents --no-preserve=mode -t "$2" "$selftests/${test%%/*}")
+    (cd source && cp -RP --parents --no-preserve=mode -t "$2" "$selftests/${test%%/*}")
     mapfile -t -O "${#programs[@]}" programs < <(programs_for "$test")
   done
   find "$2" -type f \( -name '*.sh' -o -name '*.py' \) -exec chmod +x {} +

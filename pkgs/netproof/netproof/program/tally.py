@@ -38,7 +38,7 @@ def cause(log: str) -> str:
     if failure is None:
         return tail(log, CAUSE_LINES)
     lines = _NEXT_MESSAGE.split(log[failure.start() :], maxsplit=1)[0].rstrip().splitlines()
-    if len(lines) > CAUSE_LINES and not traces.frames_in("\n".join(lines)):
+    if len(lines) > CAUSE_LINES and not traces.has_trace("\n".join(lines)):
         lines[CAUSE_LINES - CAUSE_END_LINES : -CAUSE_END_LINES] = ["..."]
     return "\n".join(lines)
 
