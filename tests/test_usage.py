@@ -62,7 +62,7 @@ def test_help_is_the_programs_own(run, monkeypatch, capsys, command):
         (["bench", "--s", "x"], 2, "could be any of"),
         (["check", "--junit"], 2, "--junit expects FILE"),
         (["check", "--quick=yes"], 2, "takes no value"),
-        (["shell"], 2, "shell takes SCENARIO"),
+        (["pin"], 2, "pin takes RELEASE"),
         (["compare", "a", "b", "c"], 2, "compare takes OLD [NEW]"),
         (["lock", "--linux", "7.3"], 2, "lock takes no arguments"),
         (["fetch", "x"], 2, "fetch takes no arguments but"),

@@ -6,6 +6,8 @@ import shutil
 import sys
 from pathlib import Path
 
+from images import bzimage
+
 import netproof
 
 MANIFEST = {
@@ -23,6 +25,11 @@ MANIFEST = {
     "folders": {"demo": "demo"},
     "nodes": {"demo": ["dut"]},
     "kernels": ["debug", "patched", "stock"],
+    "series": [
+        {"name": "one", "proofs": ["other:it"]},
+        {"name": "two", "proofs": ["demo:it"]},
+        {"name": "three", "proofs": ["demo:it"]},
+    ],
     "checks": ["demo-patched", "demo-stock", "unit"],
     "quick_checks": ["unit"],
     "slow_checks": ["demo-debug"],
@@ -56,19 +63,23 @@ elif sys.argv[1] == "log":
 elif broken and (not targets or any(broken in target for target in targets)):
     sys.exit(1)
 elif "--json" in sys.argv:
-    out = root / targets[0].split(".")[-1] if targets[0].endswith(("source", "series")) else root
+    name = targets[0].split(".")[-1]
+    out = root / name if name in ("source", "series", "lines", "lint", "selftests") else root
     print(json.dumps([{"outputs": {"out": str(out)}}]))
 """
 NIX_STORE = """
 if sys.argv[1] == "--add":
-    print(shutil.copy(sys.argv[2], root / "store"))
+    added = root / "store" / f"{time.monotonic_ns()}-{Path(sys.argv[2]).name}"
+    print((shutil.copytree if Path(sys.argv[2]).is_dir() else shutil.copy)(sys.argv[2], added))
 else:
     sys.exit(broken in sys.argv[-1])
 """
 DRIVER = """
 out = Path(sys.argv[2])
-side = out.parent.name.removeprefix("demo-")
 request = json.loads(os.environ["NETPROOF_REQUEST"])
+scenario = request.get("script", {}).get("name", "demo")
+side = re.search("-(with|without|stock.*|patched|controls|after-.*)$", out.parent.name)
+side = side[1] if side else "shell"
 with open(root / "boots", "a") as boots:
     print(side, out.name, json.dumps(request), file=boots)
 def fail(ending, message):
@@ -92,21 +103,32 @@ while os.environ.get("ENDLESS") and not (root / "counting").exists():
     assert time.monotonic() < deadline
     time.sleep(0.01)
 if os.environ.get("WARNS") == side:
-    fail("kernel fault", "a warning")
+    fail("kernel fault", "a warning\\n dev_open+0x11/0x40")
 release = "7.3.8" if "7.3" in side else "6.12.1"
 kernel = dict(variant=side, release=release, build_id="ab", image_sha256="cd", patches=[])
 factor = {"patched": 1, "controls": 1, "stock-7.3": 50, os.environ.get("SLOW"): 900}.get(side, 100)
 run = dict(
-    scenario="demo", kernel=kernel, accelerator="tcg", clocksource="tsc", checks={},
+    scenario=scenario, kernel=kernel, accelerator="tcg", clocksource="tsc", checks={},
     boots=[dict(node="dut", seconds=3, stalls=["a stall"])], topology={"dut": {"eth1": 1}},
     measurements=[], curves=[],
 )
 if out.name.startswith("round-1-") and side == os.environ.get("NOISY"):
     factor *= 2
 fails = side in os.environ.get("FAILS", "").split()
+samples = [9.9 * factor, 10 * factor, 10.1 * factor]
+figures = [dict(name="delay", unit="ms", clock="wall", samples=samples, step="delay")]
+if request.get("profile"):
+    run["profiles"] = {"delay": {"busy": 5000, "planted": factor, "steady": 7}}
+if "script" in request:
+    (out / "script.log").write_text("its output\\n")
+    missing = os.environ.get("MISSING", "").split()
+    status = 3 if fails else 0
+    run["script"] = dict(status=status, ending=f"exit status {status}", missing_modules=missing)
 if os.environ["NETPROOF_MODE"] == "bench":
-    samples = [9.9 * factor, 10 * factor, 10.1 * factor]
-    run["measurements"] = [dict(name="delay", unit="ms", clock="wall", samples=samples)]
+    run["measurements"] = figures
+elif "script" in request:
+    run["checks"] = {"the exit status": "failed" if fails else "passed"}
+    run["measurements"] = figures if os.environ.get("FIGURES") else []
 else:
     run["checks"] = {"it_works": "failed" if fails else "passed"}
 (out / "run.json").write_text(json.dumps(run))
@@ -137,7 +159,7 @@ def install(root, monkeypatch):
     for folder in ("bin", "demo", "store"):
         (root / folder).mkdir()
     prelude = (
-        f"#!{sys.executable} -IS\nimport json, os, shutil, sys, time\nfrom pathlib import Path\n"
+        f"#!{sys.executable} -IS\nimport json, os, re, shutil, sys, time\nfrom pathlib import Path\n"
         f"root = Path({str(root)!r})\nbroken = os.environ.get('BROKEN')\n"
     )
     for name, code in (("nix", NIX), ("nix-store", NIX_STORE), ("nixos-test-driver", DRIVER)):
@@ -145,6 +167,8 @@ def install(root, monkeypatch):
         (root / "bin" / name).chmod(0o755)
     for name, code in SCENARIO.items():
         (root / "demo" / name).write_text(code)
+    (root / "bzImage").write_bytes(bzimage(b"", config="CONFIG_NET=y\n"))
+    (root / "lines").write_text("dev_open 16 64\tdev_open\tnet/core/dev.c:7\n")
     (root / "manifest").write_text(json.dumps([NEWER, MANIFEST, UNPACKAGED]))
     monkeypatch.setenv("NETPROOF_MANIFEST", str(root / "manifest"))
     monkeypatch.setenv("PATH", f"{root}/bin:{os.environ['PATH']}")

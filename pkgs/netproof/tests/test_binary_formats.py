@@ -1,32 +1,12 @@
-import gzip
 import struct
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from images import bzimage, note, pad
 
 from netproof.errors import NetproofError
 from netproof.linux import build_id, netlink, rtnetlink
-
-
-def pad(data):
-    return data + bytes(-len(data) % 4)
-
-
-def note(name, kind, value):
-    return struct.pack("<III", len(name), len(value), kind) + pad(name) + pad(value)
-
-
-def bzimage(notes, compress=gzip.compress):
-    elf = bytearray(64)
-    struct.pack_into("<Q", elf, 0x20, 64)
-    struct.pack_into("<HH", elf, 0x36, 56, 1)
-    elf += struct.pack("<IIQQQQQQ", 4, 0, 120, 0, 0, len(notes), 0, 0) + notes
-    setup = bytearray(1024)
-    setup[0x1F1], setup[0x202:0x206] = 1, b"HdrS"
-    struct.pack_into("<I", setup, 0x248, 7)
-    return bytes(setup) + b"startup" + compress(elf) + b"decompressor"
-
 
 other_notes = st.lists(
     st.builds(note, st.sampled_from([b"Linux\0", b"Xen\0"]), st.integers(0, 4), st.binary())

@@ -96,6 +96,9 @@ def test_results_are_never_overwritten(capsys):
         (["--step", "dealy"], "no step named 'dealy'; choose from: delay"),
         (["shell", "dmeo"], "no scenario named 'dmeo'; choose from: demo"),
         (["shell", "demo", "--node", "x"], "no node named 'x'; choose from: dut"),
+        (["shell", "demo", "--peer"], "demo has nodes of its own"),
+        (["shell", "--share", "manifest"], "--share takes a folder"),
+        (["bench", "./bin"], "bin is not a scenario's folder: it has no __init__.py"),
         (["verify", "stres"], "no proof or group named 'stres'; choose from: debug, stress, demo"),
         (["verify", "debug", "--seed", "3"], "are for the stress proof"),
         (["check", "--junit", "manifest/x"], "cannot write manifest/x"),
@@ -216,6 +219,15 @@ def test_sizes_reach_every_run_and_a_profile_stays_out_of_the_figures():
     assert ['"profile": true' in each for each in boots] == [False, False, True, True]
     assert all('"things": 7' in each for each in boots)
     assert len(json.loads(Path("out/results.json").read_text())["runs"]) == 2
+
+
+def test_our_series_is_measured_around_the_patches_that_a_scenario_proves(capsys):
+    assert main.run(["--each", "--out", "out"]) == 0
+    steps = capsys.readouterr().out.partition("Patch by patch")[2]
+    before, after = steps.split("[3/3] three")
+    assert "[2/3] two" in before
+    assert "0 better, 0 worse" in before
+    assert "1 better, 0 worse" in after
 
 
 def test_stock_against_itself_builds_no_other_kernel(capsys):

@@ -4,28 +4,28 @@ from hypothesis import strategies as st
 
 from netproof.linux.selftests import EXIT_STATUS, parse, passes, regressions
 
-outcomes = st.dictionaries(st.text(), st.sampled_from(["pass", "fail", "skip"]))
+outcomes = st.dictionaries(st.text(), st.sampled_from(["passed", "failed", "skipped"]))
 
 
 @pytest.mark.parametrize(
     ("line", "name", "outcome"),
     [
-        ("TEST: ping                 [ OK ]", "TEST: ping", "pass"),
-        ("    TEST: IPv4 fibmatch    [FAIL]", "TEST: IPv4 fibmatch", "fail"),
-        ("TEST: MAB                  [SKIP]", "TEST: MAB", "skip"),
-        ("PASS: entry found in ns0-a1B2c3", "entry found in ns0", "pass"),
-        ("ERROR: no entry", "no entry", "fail"),
-        ("ok 3 tap.valid", "tap.valid", "pass"),
-        ("ok 4 tap.other # SKIP no tap", "tap.other", "skip"),
-        ("not ok 5 tap.crash", "tap.crash", "fail"),
-        ("default - gro flag           ok ", "default - gro flag", "pass"),
-        ("  - aggregation              fail - got 1", "- aggregation", "fail"),
-        ("Test passed OK", "", "pass"),
-        ("UDP/IPv4 with MSG_PEEK_OFF works correctly", "UDP/IPv4 with MSG_PEEK_OFF", "pass"),
+        ("TEST: ping                 [ OK ]", "TEST: ping", "passed"),
+        ("    TEST: IPv4 fibmatch    [FAIL]", "TEST: IPv4 fibmatch", "failed"),
+        ("TEST: MAB                  [SKIP]", "TEST: MAB", "skipped"),
+        ("PASS: entry found in ns0-a1B2c3", "entry found in ns0", "passed"),
+        ("ERROR: no entry", "no entry", "failed"),
+        ("ok 3 tap.valid", "tap.valid", "passed"),
+        ("ok 4 tap.other # SKIP no tap", "tap.other", "skipped"),
+        ("not ok 5 tap.crash", "tap.crash", "failed"),
+        ("default - gro flag           ok ", "default - gro flag", "passed"),
+        ("  - aggregation              fail - got 1", "- aggregation", "failed"),
+        ("Test passed OK", "", "passed"),
+        ("UDP/IPv4 with MSG_PEEK_OFF works correctly", "UDP/IPv4 with MSG_PEEK_OFF", "passed"),
     ],
 )
 def test_formats(line, name, outcome):
-    assert parse(f"noise\n{line}\n", 0) == {f"{name} #1": outcome, EXIT_STATUS: "pass"}
+    assert parse(f"noise\n{line}\n", 0) == {f"{name} #1": outcome, EXIT_STATUS: "passed"}
 
 
 @given(st.lists(st.sampled_from([" OK ", "FAIL", "SKIP"])))
@@ -37,15 +37,15 @@ def test_a_recurring_name_hides_nothing(words):
 @given(outcomes)
 def test_a_run_is_no_worse_than_itself(run):
     assert not regressions(run, run)
-    assert not regressions(run, dict.fromkeys(run, "pass"))
+    assert not regressions(run, dict.fromkeys(run, "passed"))
 
 
-@given(outcomes, st.sampled_from([{"new": "fail"}, {"new": "skip"}, {}]))
+@given(outcomes, st.sampled_from([{"new": "failed"}, {"new": "skipped"}, {}]))
 def test_a_lost_pass_is_found(run, change):
     run.pop("new", None)
-    assert len(regressions(run | {"new": "pass"}, run | change)) == 1
+    assert len(regressions(run | {"new": "passed"}, run | change)) == 1
 
 
 def test_a_failure_or_skip_that_stock_lacks_is_found():
-    assert len(regressions({}, {"a": "fail", "b": "skip", "c": "pass"})) == 2
-    assert regressions(parse("", 0), parse("", 4)) == ["the exit status: pass became skip"]
+    assert len(regressions({}, {"a": "failed", "b": "skipped", "c": "passed"})) == 2
+    assert regressions(parse("", 0), parse("", 4)) == ["the exit status: passed became skipped"]

@@ -8,7 +8,7 @@ from netproof.results import Measurement
 
 _START = re.compile(r"\s*figure\s*:", re.IGNORECASE)
 _FIGURE = re.compile(
-    r"(?P<name>.*\S)\s*=\s*(?P<value>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?)"
+    r"(?P<name>.*\S)\s*=\s*(?P<value>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?+)"
     r"\s*(?P<unit>(?:[^\W\d]|[/%])[^=]*)"
 )
 _MILLISECONDS = {"s": "1e3", "ms": "1", "us": "1e-3", "\N{MICRO SIGN}s": "1e-3", "ns": "1e-6"}
