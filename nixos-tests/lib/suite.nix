@@ -21,7 +21,7 @@ let
   # Only the program builds these: a user's kernels, and our series patch by patch.
   onDemand =
     import ../../pkgs/kernel/trial.nix version
-    // prefixesOf variants.stock "up-to" variants.patched.series;
+    // prefixesOf variants.stock "up-to" variants.patched.series (_: [ ]);
 
   checksOf = mapAttrs (_: checkOf);
   checksOn = kernels: checksOf (runs.onKernels kernels);

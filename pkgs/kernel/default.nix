@@ -91,13 +91,14 @@ let
 
   # By name: `base` with the first of the `added` patches, with the first two, and so on.
   prefixesOf =
-    base: prefix: added:
+    base: prefix: added: amendmentsAfter:
     let
       step = built: entry: rec {
         count = built.count + 1;
         last = derive built.last {
           variant = "${prefix}-${toString count}";
           series = built.last.series ++ [ entry ];
+          amendments = amendmentsAfter count;
           keepsObjects = true;
         };
         kernels = built.kernels // {

@@ -9,6 +9,13 @@ in
 version:
 let
   base = (pairOf version { inherit (given) wide debug; }).${given.base};
+  # A patch may add a symbol, so each kernel before the last has only those that it knows.
+  amendmentsAfter =
+    count:
+    if count < builtins.length given.earlier_fragments then
+      map stored (builtins.elemAt given.earlier_fragments count)
+    else
+      [ ];
   own = map (patch: {
     inherit (patch) name;
     patch = stored patch.path;
@@ -17,12 +24,12 @@ let
   }) given.patches;
 
   without =
-    if given.shared_fragments == [ ] then
+    if amendmentsAfter 0 == [ ] then
       base
     else
       derive base {
         variant = "${base.variant}-amended";
-        amendments = map stored given.shared_fragments;
+        amendments = amendmentsAfter 0;
         keepsObjects = true;
       };
   trial =
@@ -38,6 +45,6 @@ let
     // (if given.release == null then { } else { inherit (given) release; });
 in
 if text != "" && given.version == version then
-  prefixesOf without "trial" own // { inherit without trial; }
+  prefixesOf without "trial" own amendmentsAfter // { inherit without trial; }
 else
   { }

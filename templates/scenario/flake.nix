@@ -1,4 +1,5 @@
 {
+  # For the portable platform: "git+file:///path/to/netproof?dir=portable"
   inputs.netproof.url = "path:/path/to/netproof";
 
   outputs =

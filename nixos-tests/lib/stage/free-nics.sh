@@ -21,6 +21,6 @@ fi
 mount -t tmpfs tmpfs /run/netns
 
 if [[ ${2:-} == 2 ]]; then
-  nsenter --net=/run/netproof-control socat -d0 -t 1000000 TCP-LISTEN:7,fork,reuseaddr \
-    "EXEC:nsenter --target 1 --net on-peer --serve,nofork" >&2 &
+  nsenter --net=/run/netproof-control /run/netproof-stage/bin/netproof-server -d0 -t 1000000 \
+    TCP-LISTEN:7,fork,reuseaddr "EXEC:nsenter --target 1 --net on-peer --serve,nofork" >&2 &
 fi

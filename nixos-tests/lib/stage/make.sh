@@ -39,8 +39,15 @@ mount --mkdir -t cgroup2 cgroup2 /run/cgroup2
 [[ -e /dev/stdin ]] || ln -s /proc/self/fd/0 /dev/stdin
 [[ -e /dev/stdout ]] || ln -s /proc/self/fd/1 /dev/stdout
 [[ -e /dev/stderr ]] || ln -s /proc/self/fd/2 /dev/stderr
-# NixOS has none, and most scripts ask for it.
-[[ -e /bin/bash ]] || ln -s "$BASH" /bin/bash
+# NixOS has none of these, and scripts ask for them.
+for interpreter in /bin/bash /usr/bin/bash /usr/bin/python3; do
+  [[ -e $interpreter ]] || ln -s "$(type -P "${interpreter##*/}")" $interpreter
+done
 
-sleep infinity >&2 &
+# Under names of their own, these helpers outlive a script that ends its `cat` or `socat` by name.
+mkdir $stage/bin
+for helper in cat:relay sleep:holder socat:server; do
+  ! program=$(type -P ${helper%:*}) || ln -s "$program" $stage/bin/netproof-${helper#*:}
+done
+(exec -a sleep $stage/bin/netproof-holder infinity) >&2 &
 echo $!

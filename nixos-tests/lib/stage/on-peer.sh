@@ -20,7 +20,8 @@ fi
 # An input that stays open must not outlast the command, so this is no pipeline.
 exec 3<&0
 exec 4< <(
-  nsenter --net=/run/netproof-control socat -d0 -t 1000000 - TCP:198.51.100.2:7,retry=100,interval=0.1 \
+  nsenter --net=/run/netproof-control /run/netproof-stage/bin/netproof-server -d0 -t 1000000 \
+    - TCP:198.51.100.2:7,retry=100,interval=0.1 \
     < <(printf "%q " "$@" && echo && exec cat <&3 2>/dev/null)
 )
 trap 'kill $! 2>/dev/null' EXIT

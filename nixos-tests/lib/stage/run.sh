@@ -12,15 +12,16 @@ port_named() {
   done
 }
 
+relay=/run/netproof-stage/bin/netproof-relay
 group=/run/cgroup2/netproof
 mkdir $group
 # Through pipes, since a port can be open only once and a script may open /dev/stderr.
-exec 3> >(exec cat >"$(port_named output)")
+exec 3> >(exec -a cat $relay >"$(port_named output)")
 relays=($!)
 if [[ $1 == output ]]; then
   exec 4>&3
 else
-  exec 4> >(exec cat 3>&- >"$(port_named "$1")")
+  exec 4> >(exec -a cat $relay 3>&- >"$(port_named "$1")")
   relays+=($!)
 fi
 

@@ -59,6 +59,8 @@ class ScriptRun(TypedDict):
     ending: str
     # What the kernel asked modprobe for in vain.
     missing_modules: list[str]
+    # How much of its time limit it used, if it got to its end.
+    part_of_limit: NotRequired[float]
 
 
 class Run(TypedDict):

@@ -114,7 +114,7 @@ run = dict(
 )
 if out.name.startswith("round-1-") and side == os.environ.get("NOISY"):
     factor *= 2
-fails = side in os.environ.get("FAILS", "").split()
+fails = bool({side, out.name} & set(os.environ.get("FAILS", "").split()))
 samples = [9.9 * factor, 10 * factor, 10.1 * factor]
 figures = [dict(name="delay", unit="ms", clock="wall", samples=samples, step="delay")]
 if request.get("profile"):
@@ -159,7 +159,8 @@ def install(root, monkeypatch):
     for folder in ("bin", "demo", "store"):
         (root / folder).mkdir()
     prelude = (
-        f"#!{sys.executable} -IS\nimport json, os, re, shutil, sys, time\nfrom pathlib import Path\n"
+        f"#!{sys.executable} -IS\nimport json, os, re, shutil, sys, time\n"
+        "from pathlib import Path\n"
         f"root = Path({str(root)!r})\nbroken = os.environ.get('BROKEN')\n"
     )
     for name, code in (("nix", NIX), ("nix-store", NIX_STORE), ("nixos-test-driver", DRIVER)):

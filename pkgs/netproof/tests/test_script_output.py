@@ -27,7 +27,13 @@ def test_each_line_is_a_sample(name, values, ending):
         ("1.50 s", 1500, "ms", 10),
         ("1500000us", 1500, "ms", 0.001),
         ("1.5e9 ns", 1500, "ms", 100),
+        ("2 usec", 0.002, "ms", 0.001),
+        ("2 seconds", 2000, "ms", 1000),
         (".5 Gbit/s", 0.5, "Gbit/s", 0.1),
+        ("940 Mbits/sec", 940, "Mbits/s", 1),
+        ("940 Mbps", 940, "Mb/s", 1),
+        ("3 kpps", 3, "kp/s", 1),
+        ("3 packets per second", 3, "packets/s", 1),
     ],
 )
 def test_times_and_rates_are_on_the_clock(text, sample, unit, resolution):
@@ -37,7 +43,7 @@ def test_times_and_rates_are_on_the_clock(text, sample, unit, resolution):
 
 
 @pytest.mark.parametrize(
-    "text", ["= 1,5 ms", "= 1 000 ms", "= ms", "= 3", "= -1 ms", "3 ms", "= 1e5"]
+    "text", ["= 1,5 ms", "= 1 000 ms", "= ms", "= 3", "= -1 ms", "3 ms", "= 1e5", "= 0m1.5s"]
 )
 def test_an_unclear_figure_is_refused(text):
     with pytest.raises(NetproofError, match="expected `figure: NAME = VALUE UNIT`"):
@@ -92,6 +98,7 @@ def test_good_needs_a_cure_and_no_failure_or_loss(before, after):
 
     is_sound = "failed" not in after.values() and passed(before) <= passed(after)
     is_cure = bool((passed(after) - passed(before)) & before.keys())
+    is_cure &= all(name in passed(after) for name in before if before[name] == "failed")
     verdict = cures.conclude("t", before, after, is_guard=False)["word"]
     assert (verdict == "good") == (is_sound and is_cure)
     assert (verdict == "bad") == (not is_sound)

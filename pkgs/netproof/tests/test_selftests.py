@@ -17,6 +17,8 @@ outcomes = st.dictionaries(st.text(), st.sampled_from(["passed", "failed", "skip
         ("ERROR: no entry", "no entry", "failed"),
         ("ok 3 tap.valid", "tap.valid", "passed"),
         ("ok 4 tap.other # SKIP no tap", "tap.other", "skipped"),
+        ("ok 1 - mptcp: ping # time=12ms", "- mptcp: ping", "passed"),
+        ("01 ns1 MPTCP -> ns1 (duration   61ms) [ OK ]", "01 ns1 MPTCP -> ns1", "passed"),
         ("not ok 5 tap.crash", "tap.crash", "failed"),
         ("default - gro flag           ok ", "default - gro flag", "passed"),
         ("  - aggregation              fail - got 1", "- aggregation", "failed"),

@@ -41,6 +41,9 @@ def requests():
         ([], {}, "125 Verdict: undecided: repro.sh passes without your change too"),
         (["--guard"], {}, "0 Verdict: good"),
         (["--guard"], {"FAILS": "with without"}, "1 Verdict: bad"),
+        ([], {"FAILS": "without", "WARNS": "with"}, "1 Verdict: bad: repro.sh fails with your"),
+        (["--guard"], {"WARNS": "without"}, "125 Verdict: untestable"),
+        (["--guard"], {"CRASHES": "with"}, "1 Verdict: bad: repro.sh fails with your change: the"),
         ([], {"HANGS": "without"}, "125 Verdict: untestable"),
         ([], {"KILLED": "without"}, "125 Verdict: untestable"),
         ([], {"FIGURES": "1", "SLOW": "without"}, "0 Verdict: good"),
@@ -102,6 +105,7 @@ def test_a_script_gets_what_it_asks_for(verdict, line, topology, clock):
         ("true\rfalse\r", [], "bare carriage return"),
         (b"\x89PNG\0", [], "neither a script nor a program"),
         (SCRIPT, ["--script", "gone"], "cannot read gone"),
+        (SCRIPT, ["--script", "demo/../repro.sh"], "two of the tests are named repro.sh"),
         (SCRIPT, ["--selftest", "net/fib.sh"], "did you mean net/fibs.sh?"),
         (SCRIPT, ["--selftest", "../x.sh"], "expects a path in tools/testing/selftests"),
         (SCRIPT, ["--selftest", "'"], "expects a name and its arguments"),
@@ -154,19 +158,20 @@ def test_beside_a_script_the_config_amends_both_kernels(verdict):
     write({"fragment": "CONFIG_NEW=y\nCONFIG_A=y\n"})
     verdict("new", "--script", "repro.sh", "--config", "fragment")
     assert Path(*given()["fragments"]).read_text() == "CONFIG_NEW=y\nCONFIG_A=y\n"
-    assert Path(*given()["shared_fragments"]).read_text() == "CONFIG_A=y\n"
+    assert Path(*given()["earlier_fragments"][0]).read_text() == "CONFIG_A=y\n"
 
 
 def test_a_config_alone_is_what_a_script_judges(verdict):
     verdict("--config", "CONFIG_A=y", "--script", "repro.sh")
     assert Path(*given()["fragments"]).read_text() == "CONFIG_A=y\n"
-    assert given()["shared_fragments"] == []
+    assert given()["earlier_fragments"] == []
 
 
 @pytest.mark.parametrize(
     ("fails", "expected"),
     [
-        ("", "0 Verdict: good: your change cures it_works"),
+        ("no-cure-1", "0 Verdict: good: your change cures it_works"),
+        ("", "125 Verdict: undecided: it_works shows its cure without your change too"),
         ("with", "1 Verdict: bad: it_works shows no cure"),
         ("without", "125 Verdict: undecided: it_works shows no symptom"),
     ],
@@ -175,7 +180,7 @@ def test_a_proof_in_a_folder_demands_its_cure(verdict, fails, expected):
     checks = Path("demo/checks.py").read_text().replace("guard", "cure")
     write({"my own/checks.py": checks, "my own/__init__.py": "", "my own/topology.nix": ""})
     assert verdict("in", "-s", "my own", FAILS=fails).startswith(expected)
-    assert sorted(each["cured"] for each in requests()) == [False, True]
+    assert sorted(each["cured"] for each in requests()[:2]) == [False, True]
     assert "checks.my-own-trial.driver" in Path("calls").read_text()
 
 
@@ -184,6 +189,12 @@ def test_each_patch_gets_the_figures_that_it_moved(verdict):
     first, second = Path("out/report.txt").read_text().split("[1/2] in")[1].split("[2/2] second")
     assert "0 better, 1 worse" in first
     assert "1 better, 0 worse" in second
+
+
+def test_a_kernel_in_between_that_fails_does_not_stop_the_measuring(verdict):
+    flags = ["--script", "repro.sh", "--each", "--guard"]
+    printed = verdict("in", "second", *flags, FIGURES="1", FAILS="after-patch-1", SLOW="with")
+    assert printed == "1 Verdict: bad: delay is worse"
 
 
 def test_a_worse_figure_says_where(verdict):

@@ -105,10 +105,11 @@ def _judge(options: Namespace) -> Judgement:
         has_selftests=bool(options.selftests),
     )
     users = [scripts.read_reproducer(path) for path in dict.fromkeys(options.scripts)]
-    if len({each.path.name for each in users}) < len(users):
-        raise NetproofError("two scripts have the same name, which the report could not tell apart")
     manifest = change.manifest_of(options)
     selection = _selection_of(options, manifest, has_own_test=has_own_test)
+    names = [*(each.name for each in users), *selection.scenarios]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise NetproofError(f"two of the tests are named {twice[0]}; rename one")
     wishes = Wishes(
         selection=selection,
         effort=flags.effort_of(options, len(selection.scenarios) + len(users), USUAL),

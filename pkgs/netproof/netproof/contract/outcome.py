@@ -17,7 +17,8 @@ type Ending = Literal[
     "kernel fault",
     "leak",
     "hang",
-    # Only a script ends in these two ways.
+    # Only a script ends in these three ways.
+    "bad figure",
     "flood",
     "reboot",
     # No guest got as far as a first step. A panic on the way counts as this too.

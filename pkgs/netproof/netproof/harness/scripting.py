@@ -2,6 +2,7 @@
 
 import shlex
 import tempfile
+import time
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -35,10 +36,12 @@ def run_script(guests: Guests, request: Request, *, is_measuring: bool) -> None:
         with guests.step("preparing the script"):
             _prepare(guests, stages, script)
         ended = guests.record["script"] = ScriptRun(status=None, ending="", missing_modules=[])
+        started = time.monotonic()
         profile = profiling.profiled(guests, stage.node, STEP)
         try:
             with profile if request.get("profile") else nullcontext():
                 ended["status"] = status = _run_watched(guests, stage, script, logs)
+            ended["part_of_limit"] = (time.monotonic() - started) / _limit_of(guests, script)
             with guests.step("asking for missing modules"):
                 for node in guests.nodes.values():
                     ended["missing_modules"] += node.run_outside(f"cat {MISSING_MODULES}").split()
@@ -52,8 +55,7 @@ def run_script(guests: Guests, request: Request, *, is_measuring: bool) -> None:
         finally:
             output = logs["output"].read_text(errors="replace")
             if not is_measuring:
-                subtests = output if script["has_subtests"] else ""
-                guests.record["checks"] = selftests.parse(subtests, ended["status"])
+                guests.record["checks"] = _outcomes(script, output, ended["status"])
             guests.save()
     if status != 0:
         raise RunFailedError("assertion", f"{script['name']} ends with exit status {status}", STEP)
@@ -61,6 +63,12 @@ def run_script(guests: Guests, request: Request, *, is_measuring: bool) -> None:
     if not (script["keeps_errors_apart"] or script["has_subtests"]):
         for figure in figures.parse(output):
             guests.add_measurement(figure, STEP)
+
+
+def _outcomes(script: Script, output: str, status: int | None) -> dict[str, selftests.Outcome]:
+    if script["has_subtests"]:
+        return selftests.parse(output, status)
+    return {selftests.EXIT_STATUS: "passed" if status == 0 else "failed"}
 
 
 def _ports(logs: dict[str, Path], links: Path) -> str:
@@ -86,6 +94,10 @@ def _prepare(guests: Guests, stages: dict[str, Stage], script: Script) -> None:
             stage.run(stage.tool("into-memory", script["command"][-1]), script["folder"])
 
 
+def _limit_of(guests: Guests, script: Script) -> int:
+    return script["seconds"] * guests.plan["slowdown"]
+
+
 def _run_watched(guests: Guests, stage: Stage, script: Script, logs: dict[str, Path]) -> int:
     name = script["name"]
 
@@ -96,7 +108,7 @@ def _run_watched(guests: Guests, stage: Stage, script: Script, logs: dict[str, P
             return RunFailedError("flood", f"the console got over {MOST_CONSOLE_MIB} MiB")
         return None
 
-    seconds = script["seconds"] * guests.plan["slowdown"]
+    seconds = _limit_of(guests, script)
     command = stage.tool("run", list(logs)[-1], *stage.beside_the_nics(script["command"]))
     guests.log(f"running it, for at most {seconds} s")
     try:

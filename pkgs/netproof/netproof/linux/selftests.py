@@ -30,6 +30,7 @@ _OUTCOMES: dict[str, Outcome] = {
     "xfail": "passed",
     "skip": "skipped",
 }
+_TIMING = re.compile(r"#? ?time=\d+ms|\(duration *\d+ms\)")
 _RANDOM_NAMESPACE_SUFFIX = re.compile(r"\b(ns\w*)-[A-Za-z0-9]{6,8}\b")
 
 
@@ -40,7 +41,9 @@ def parse(output: str, status: int | None) -> dict[str, Outcome]:
     for line in output.splitlines():
         found = next(filter(None, (form.fullmatch(line.strip()) for form in _FORMATS)), None)
         if found:
-            name = _RANDOM_NAMESPACE_SUFFIX.sub(r"\1", " ".join(found["name"].split()))
+            name = _RANDOM_NAMESPACE_SUFFIX.sub(
+                r"\1", " ".join(_TIMING.sub("", found["name"]).split())
+            )
             seen[name] += 1
             outcomes[f"{name} #{seen[name]}"] = _OUTCOMES.get(found["word"].lower(), "failed")
     outcomes[EXIT_STATUS] = _STATUSES.get(status, "failed")

@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ from netproof.program import drivers
 from netproof.program.manifest import Manifest
 from netproof.program.processes import end_all, say
 from netproof.report import plain, stored
-from netproof.results import FORMAT_VERSION, RUN_FILE, Failure, Host, Results
+from netproof.results import FORMAT_VERSION, RUN_FILE, Failure, Host, Results, Run
 
 # The figures that one boot measures: those of a scenario on a clock.
 type Group = tuple[str, Clock]
@@ -40,6 +40,8 @@ class Job:
     # Tells the job's folder from the others of its scenario and side.
     name: str
     mode: Mode = "bench"
+    # It is meant to fail, and stays out of the results.
+    is_control: bool = False
 
     @property
     def group(self) -> Group:
@@ -51,8 +53,11 @@ class Job:
 
     @property
     def may_fail(self) -> bool:
-        """A script is meant to fail on one side, and a profile counts towards nothing."""
-        return self.mode == "script" or self.request.get("profile", False)
+        return self.mode == "script" or not self.is_recorded
+
+    @property
+    def is_recorded(self) -> bool:
+        return not (self.is_control or self.request.get("profile"))
 
 
 class JobError(NetproofError):
@@ -118,10 +123,18 @@ class Experiment:
             name = f"{name}-{zlib.crc32(f'{owner}{job.scenario}'.encode()):x}"
         return self._out_dir / name[-MOST_NAME:] / job.name
 
-    def can_measure(self, script: str) -> bool:
-        """Whether the script passed on each side, and printed figures on any."""
-        runs = [run for run in self.results["runs"] if run["scenario"] == script]
-        return script in self._has_figures and all(run["script"]["status"] == 0 for run in runs)
+    def runs_of(self, scenario: str, side: str) -> list[Run]:
+        runs = self.results["runs"]
+        return [run for run in runs if (run["scenario"], run["side"]) == (scenario, side)]
+
+    def measurable_sides(self, script: str, sides: Iterable[str]) -> list[str]:
+        """Return those on which a script that prints figures has passed."""
+
+        def has_passed(side: str) -> bool:
+            runs = self.runs_of(script, side)
+            return {run["script"]["status"] if "script" in run else None for run in runs} == {0}
+
+        return list(filter(has_passed, sides)) if script in self._has_figures else []
 
     def run(self, job: Job) -> None:
         """What a job measured goes into the results even if it then fails."""
@@ -143,7 +156,7 @@ class Experiment:
                 self.results["failures"].append(failure)
             raise JobError(job, error) from error
         finally:
-            if (folder / RUN_FILE).exists() and not job.request.get("profile"):
+            if (folder / RUN_FILE).exists() and job.is_recorded:
                 run = json.loads((folder / RUN_FILE).read_text())
                 if job.mode == "script" and run["measurements"]:
                     # Other runs shared the host with it, so its figures are only a sign of some.

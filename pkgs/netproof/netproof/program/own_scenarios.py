@@ -24,6 +24,8 @@ def _add(manifest: Manifest, folder: Path) -> str:
         raise NetproofError(f"{folder} is not a scenario's folder: it has no {', '.join(lacking)}")
     folder = folder.resolve()
     name = re.sub(r"[^A-Za-z0-9]+", "-", folder.name).strip("-") or "scenario"
+    if name in manifest.get("own_scenarios", []) and manifest["folders"][name] != str(folder):
+        raise NetproofError(f"two of the scenarios are named {name}; rename one")
     if name not in manifest["scenarios"]:
         manifest["scenarios"].append(name)
     manifest["folders"][name] = str(folder)

@@ -46,6 +46,12 @@ def conclude(
         return Judgement(word="untestable", cause=f"{script} skips itself")
 
     cured = [name for name in before if before[name] != "passed" == after.get(name)]
+    # A subtest that is no longer run can make a selftest's exit status look like a cure.
+    if dodged := [
+        name for name in before if before[name] == "failed" and name not in cured + anyway
+    ]:
+        cause = f"{_listed(script, dodged)} fails without your change, and is not run with it"
+        return Judgement(word="undecided", cause=cause)
     if cured:
         verb = "fails" if any(before[name] == "failed" for name in cured) else "is skipped"
         cause = f"{_listed(script, cured)} {verb} without your change, and passes with it"

@@ -42,7 +42,12 @@ def judge(manifest: Manifest, prepared: Prepared, wishes: Wishes) -> Judgement:
         scripts.require_in(selftest, prepared.trees)
     experiment = Experiment(manifest, (WITHOUT, WITH), new_folder(wishes.out_dir))
     say("building the kernel without your change")
-    prepared.nix.kernel(WITHOUT_CHANGE)
+    try:
+        prepared.nix.kernel(WITHOUT_CHANGE)
+    except NetproofError as error:
+        if not prepared.trial.shares_config or not prepared.trial.fragments:
+            raise
+        raise UntestableError("the kernel does not build with your config; see above") from error
     parts: list[Judgement] = []
     with experiment.recording():
         try:
@@ -90,7 +95,9 @@ class _Trial:
         self._hint_at_configs(shown)
         if all(each["word"] in ("good", "undecided") for each in shown.values()):
             for name, test in tests.items():
-                if wishes.measures and self._experiment.can_measure(name):
+                sides = self._experiment.measurable_sides(name, kernels)
+                if wishes.measures and {WITHOUT, WITH} <= set(sides):
+                    drivers[name] = {side: drivers[name][side] for side in sides}
                     selection.measure_script(test)
             if selection.checked or selection.measured:
                 yield from self._compare(drivers, shown)
@@ -113,7 +120,7 @@ class _Trial:
                 raise UntestableError(
                     f"the kernel {which} does not build; the reason is above"
                 ) from error
-        if not self._prepared.is_tree:
+        if not self._prepared.trial.tree:
             self._symbols.require_some_change_built()
         return kernels
 

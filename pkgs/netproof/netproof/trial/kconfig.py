@@ -20,6 +20,10 @@ class Symbols:
     tristate: set[str]
 
 
+def defined_by(diff: bytes) -> set[str]:
+    return {f"CONFIG_{name.decode()}" for name in _ENTRY.findall(diff)}
+
+
 def symbols_of(source: Path, diffs: list[bytes]) -> Symbols:
     texts = [(diff, True) for diff in diffs] + [
         (path.read_bytes(), not _OTHER_ARCHITECTURE.match(str(path.relative_to(source))))

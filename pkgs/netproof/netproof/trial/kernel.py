@@ -57,8 +57,8 @@ class Trial:
 class Prepared:
     # It knows the trial's kernels.
     nix: Nix
+    trial: Trial
     changes: list[Patch]
-    is_tree: bool
     # The files that the patches touch, as they leave them.
     _touched: Path
 
@@ -88,7 +88,7 @@ def prepared(manifest: Manifest, trial: Trial) -> Iterator[Prepared]:
 
         nix = Nix(manifest)
         changes = _changes(nix, git, trial, found)
-        amendments, shared = _amendments(nix, trial, configs, changes)
+        amendments, earlier = _amendments(nix, trial, configs, changes)
         has_new_makefile = (git.folder / "Makefile").exists()
         nix.give(
             VARIABLE,
@@ -104,12 +104,14 @@ def prepared(manifest: Manifest, trial: Trial) -> Iterator[Prepared]:
                     for number, each in enumerate(changes, 1)
                 ],
                 "fragments": [nix.store_bytes("trial.config", each) for each in amendments],
-                "shared_fragments": [nix.store_bytes("trial.config", each) for each in shared],
+                "earlier_fragments": [
+                    [nix.store_bytes("trial.config", each) for each in step] for step in earlier
+                ],
                 "image": kernel and nix.store(kernel),
                 "has_modules": not kernel or any((kernel / "lib/modules").iterdir()),
             },
         )
-        yield Prepared(nix, changes, trial.tree is not None, git.folder)
+        yield Prepared(nix, trial, changes, git.folder)
 
 
 def _changes(nix: Nix, git: Git, trial: Trial, found: list[Patch]) -> list[Patch]:
@@ -133,8 +135,8 @@ def _changes(nix: Nix, git: Git, trial: Trial, found: list[Patch]) -> list[Patch
 
 def _amendments(
     nix: Nix, trial: Trial, configs: list[fragments.Fragment], changes: list[Patch]
-) -> tuple[list[bytes], list[bytes]]:
-    """Return those for the kernel with the change, and those for the one without."""
+) -> tuple[list[bytes], list[list[bytes]]]:
+    """Return those for the kernel with the change, and for the kernel before each patch."""
     if not configs:
         return [], []
     ours = [path.read_bytes() for path in nix.series()] if trial.base == "patched" else []
@@ -144,7 +146,11 @@ def _amendments(
     if not trial.shares_config:
         return fitted, []
     symbols = kconfig.symbols_of(nix.source(), ours)
-    return fitted, [part for each in fitted if (part := fragments.known_part(each, symbols))]
+    earlier = []
+    for patch in changes or [Patch("", b"")]:
+        earlier.append([part for each in fitted if (part := fragments.known_part(each, symbols))])
+        symbols.known.update(kconfig.defined_by(patch.diff))
+    return fitted, earlier
 
 
 def _gather_kernel(manifest: Manifest, image: Path, kernel: Path) -> Path:

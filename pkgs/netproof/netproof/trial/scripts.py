@@ -27,9 +27,12 @@ class UsersScript:
     content: bytes
     wishes: set[str]
 
+    @property
+    def name(self) -> str:
+        return "script" if self.path == files.STANDARD_INPUT else files.as_utf8(self.path.name)
+
     def as_test(self, nix: Nix, seconds: int | None) -> ScriptTest:
-        has_folder = self.path != files.STANDARD_INPUT and self.path.is_file()
-        name = files.as_utf8(self.path.name) if has_folder else "script"
+        name, has_folder = self.name, self.path != files.STANDARD_INPUT and self.path.is_file()
         shell = [] if self.content.startswith((b"#!", _ELF)) else ["bash"]
         script = Script(
             name=name,

@@ -1,0 +1,1 @@
+"""The TTL that a node gives its packets."""
