@@ -55,4 +55,4 @@ def write(files):
 
 
 def given():
-    return json.loads(Path("calls").read_text().splitlines()[-1].partition(" --impure ")[2])
+    return json.loads(Path("calls").read_text().splitlines()[-1].rpartition(" --impure ")[2])
