@@ -110,3 +110,10 @@ def counted_links(nodes: Nodes) -> Iterator[Measurement]:
 def counted_trunk(nodes: Nodes) -> Iterator[Finding]:
     bursts = nodes["dut"].call(burst.on_a_dummy, VLANS.value, SAMPLES)
     yield from spreading(f"a dummy's carrier reaches {VLANS.value:,} VLANs", bursts)
+
+
+@benchmarks.long
+@benchmarks.add
+def counted_loss(nodes: Nodes) -> Iterator[Measurement]:
+    losses = nodes["dut"].call(burst.loss_on_a_dummy, 100, SAMPLES)
+    yield durations("handling a loss of carrier on 100 VLANs", losses)

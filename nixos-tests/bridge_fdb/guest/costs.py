@@ -84,7 +84,7 @@ def flush_holds(entries: int) -> list[float]:
             made.bridges.flush(port.ifindex)
         if learnt():
             raise RuntimeError(f"the flush left {learnt()} entries")
-        return tracing.spans(calls)
+        return [length for _, length in tracing.spans(calls, until="_raw_spin_unlock_bh")]
 
 
 def dump(entries: int, ports: int, busy_ports: int) -> float:

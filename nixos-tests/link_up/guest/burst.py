@@ -98,6 +98,28 @@ def on_a_dummy(count: int, samples: int) -> list[list[float]]:
     return bursts
 
 
+def loss_on_a_dummy(count: int, samples: int) -> list[float]:
+    """Return the seconds that the kernel works at a loss of carrier, with no rate limit between."""
+    watch, lower = Linkwatch(), dummy("lower")
+    vlans.add("lower", count)
+    ours = vlans.indexes("lower")
+
+    def change(*, on: bool) -> float:
+        started = time.monotonic()
+        watch.links.set_carrier(lower, on=on)
+        watch.links.poll(lower)
+        vlans.settle(ours)
+        return time.monotonic() - started
+
+    losses = []
+    for _ in range(samples):
+        change(on=True)
+        watch.start_window()
+        losses.append(change(on=False))
+    run("ip", "link", "delete", "lower")
+    return losses
+
+
 def send_on_vlan_around_burst(name: str) -> None:
     """Send one frame without carrier, which is lost, and one as soon as the burst is over."""
     trunk = _Trunk(ends_running=True)

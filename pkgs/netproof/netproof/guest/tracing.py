@@ -149,21 +149,23 @@ def record_calls(*functions: str | Probe) -> Iterator[list[Call]]:
         calls += parse_calls(read(f"{instance}/trace"))
 
 
-def spans(calls: list[Call]) -> list[float]:
-    """Return the time from each entry to the exit that was recorded after it."""
-    return [leave.time - entry.time for entry, leave in zip(calls[::2], calls[1::2], strict=True)]
+def spans(calls: list[Call], until: str | None = None) -> list[tuple[float, float]]:
+    """Return when each whole call began, and how long it took to return or to reach `until`.
+
+    Probes start and stop between an entry and its return, so either may lack the other.
+    """
+    entered: dict[int, float] = {}
+    whole = []
+    for call in calls:
+        if not call.is_return and call.function != until:
+            entered[call.pid] = call.time
+        elif (began := entered.pop(call.pid, None)) is not None:
+            whole.append((began, call.time - began))
+    return whole
 
 
 def time_inside(calls: list[Call]) -> float:
-    """Add up a function's whole calls. Probes start and stop between an entry and its return."""
-    entered: dict[int, float] = {}
-    total = 0.0
-    for call in calls:
-        if not call.is_return:
-            entered[call.pid] = call.time
-        elif call.pid in entered:
-            total += call.time - entered.pop(call.pid)
-    return total
+    return sum(length for _, length in spans(calls))
 
 
 def quickest_call(function: str, action: Callable[[], object], tries: int = 9) -> float:
@@ -178,6 +180,6 @@ def quickest_call(function: str, action: Callable[[], object], tries: int = 9) -
             starts.append(time.monotonic())
             action()
     spent = [0.0] * tries
-    for entry, span in zip(calls[::2], spans(calls), strict=True):
-        spent[bisect(starts, entry.time) - 1] += span
+    for began, length in spans(calls):
+        spent[bisect(starts, began) - 1] += length
     return min(spent)
