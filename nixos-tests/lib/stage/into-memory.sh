@@ -22,6 +22,12 @@ with_links() {
 
 mapfile -t words < <(grep -o '[[:alpha:]][[:alnum:]_.-]*' "$1" | sort -u)
 mapfile -t programs < <(type -P bash sh env "${words[@]}")
-for file in "${programs[@]}" $(ldd "${programs[@]}" 2>/dev/null | grep -o '/[^ ]* (' | tr -d '(' | sort -u); do
-  with_links "$file"
+loader=$(LD_TRACE_LOADED_OBJECTS=1 "$BASH" | grep -o '/[^ ]*/ld-linux[^ ]*' | head -n 1)
+mapfile -t libraries < <(
+  # A script or a static program has none.
+  for program in "${programs[@]}"; do "$loader" --list "$program" 2>/dev/null || true; done |
+    grep -o '/[^ ]*' | sort -u
+)
+for file in "${programs[@]}" "${libraries[@]}" /usr/share/iproute2/*; do
+  [[ ! -e $file ]] || with_links "$file"
 done | sort -u | xargs touch --no-dereference
