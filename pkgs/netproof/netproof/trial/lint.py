@@ -1,11 +1,15 @@
 """Holds a user's patches to the checks of our own series. pkgs/kernel/workshop runs them."""
 
+import re
+
 from netproof.errors import NetproofError
 from netproof.program.processes import say
 from netproof.results import Judgement, Lint
 from netproof.trial.kernel import WITH_CHANGE, Prepared
 
 VARIABLE = "NETPROOF_MAILS"
+# It counts in our own copy of the mail.
+_LINE_OF_MAIL = re.compile(r"^:?\d+: ")
 
 
 def lint(prepared: Prepared) -> list[Lint]:
@@ -28,7 +32,7 @@ def lint(prepared: Prepared) -> list[Lint]:
     for number, each in enumerate(found, 1):
         for tool in ("checkpatch", "warnings"):
             lines = (reports / f"{number}.{tool}").read_text(errors="replace").splitlines()
-            each["findings"] += [line.lstrip(": ") for line in lines if line.strip()]
+            each["findings"] += [_LINE_OF_MAIL.sub("", line) for line in lines if line.strip()]
     return found
 
 
