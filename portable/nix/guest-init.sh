@@ -9,6 +9,9 @@ mount -t tmpfs tmpfs /run
 mount -t tmpfs tmpfs /tmp
 mkdir /dev/shm /tmp/shared
 ln -s /proc/self/fd /dev/fd
+ln -s fd/0 /dev/stdin
+ln -s fd/1 /dev/stdout
+ln -s fd/2 /dev/stderr
 mount -t 9p -o trans=virtio,version=9p2000.L shared /tmp/shared
 mount --bind "$NETPROOF_KERNEL/lib/modules" /usr/lib/modules
 

@@ -8,44 +8,45 @@ stage=/run/netproof-stage
 root=$stage/root
 ninep=trans=virtio,version=9p2000.L,msize=512000
 
-# Usage: overlay NAME LOWER TARGET
-overlay() {
-  mkdir -p "$stage/$1"/{upper,work} "$3"
-  mount -t overlay -o "lowerdir=$2,upperdir=$stage/$1/upper,workdir=$stage/$1/work" overlay "$3"
+# Usage: entry SOURCE TARGET TYPE OPTIONS
+entry() {
+  echo "$1 $2 $3 $4,X-mount.mkdir"
 }
 
-overlay system / $root
-overlay store /nix/store $root/nix/store
-case $1 in
-  copy)
-    mount --mkdir -t 9p -o $ninep,cache=loose,ro user $stage/host
-    overlay share $stage/host $root/share
-    ;;
-  writable) mount --mkdir -t 9p -o $ninep,cache=mmap user $root/share ;;
-  none) mkdir $root/share ;;
-esac
-for folder in /dev /proc /sys /tmp /usr/lib/modules /run; do
-  [[ ! -d $folder ]] || mount --rbind $folder $root$folder
-done
+# Usage: overlay NAME LOWER TARGET
+overlay() {
+  entry overlay "$3" overlay "lowerdir=$2,upperdir=$stage/$1/upper,workdir=$stage/$1/work"
+}
+
+# One table and one command, since an emulated debug kernel takes a second to start a program.
+mkdir -p $stage/{system,store,share}/{upper,work} $stage/system/upper/share $stage/bin
+{
+  overlay system / $root
+  overlay store /nix/store $root/nix/store
+  case $1 in
+    copy) entry user $stage/host 9p $ninep,cache=loose,ro && overlay share $stage/host $root/share ;;
+    writable) entry user $root/share 9p $ninep,cache=mmap ;;
+  esac
+  for folder in /dev /proc /sys /tmp /usr/lib/modules /run; do
+    [[ ! -d $folder ]] || entry $folder $root$folder none rbind
+  done
+  [[ -e /dev/pts/ptmx ]] || entry devpts $root/dev/pts devpts ptmxmode=666
+  [[ -e /sys/kernel/tracing/trace ]] || entry tracefs $root/sys/kernel/tracing tracefs rw
+  [[ -e /sys/kernel/debug/tracing ]] || entry debugfs $root/sys/kernel/debug debugfs rw
+  # Outside /sys, which `ip netns exec` mounts anew. `ip vrf exec` needs it.
+  entry cgroup2 $root/run/cgroup2 cgroup2 rw
+} >$stage/fstab
+mount --all --fstab $stage/fstab
 cd $root
 pivot_root . tmp
 umount --lazy /tmp
 
-mount --mkdir -t devpts -o ptmxmode=666 devpts /dev/pts
-mountpoint -q /sys/kernel/tracing || mount -t tracefs tracefs /sys/kernel/tracing
-mountpoint -q /sys/kernel/debug || mount -t debugfs debugfs /sys/kernel/debug
-# Outside /sys, which `ip netns exec` mounts anew. `ip vrf exec` needs it.
-mount --mkdir -t cgroup2 cgroup2 /run/cgroup2
-[[ -e /dev/stdin ]] || ln -s /proc/self/fd/0 /dev/stdin
-[[ -e /dev/stdout ]] || ln -s /proc/self/fd/1 /dev/stdout
-[[ -e /dev/stderr ]] || ln -s /proc/self/fd/2 /dev/stderr
 # NixOS has none of these, and scripts ask for them.
 for interpreter in /bin/bash /usr/bin/bash /usr/bin/python3; do
   [[ -e $interpreter ]] || ln -s "$(type -P "${interpreter##*/}")" $interpreter
 done
 
 # Under names of their own, these helpers outlive a script that ends its `cat` or `socat` by name.
-mkdir $stage/bin
 for helper in cat:relay sleep:holder socat:server; do
   ! program=$(type -P ${helper%:*}) || ln -s "$program" $stage/bin/netproof-${helper#*:}
 done

@@ -7,8 +7,9 @@ set -euo pipefail
 port_named() {
   local name
   for name in /sys/class/virtio-ports/*/name; do
+    [[ $(<"$name") == "$1" ]] || continue
     name=${name%/name}
-    [[ $(cat "$name/name" 2>/dev/null) != "$1" ]] || echo "/dev/${name##*/}"
+    echo "/dev/${name##*/}"
   done
 }
 
