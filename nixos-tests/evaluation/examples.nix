@@ -16,7 +16,10 @@ let
     );
 
   flake = ../../templates/host/flake.nix;
-  modules = listFilesRecursive ../../docs/examples;
+  # The folders there are scenarios.
+  modules = map (name: ../../docs/examples + "/${name}") (
+    lib.filter (lib.hasSuffix ".nix") (lib.attrNames (builtins.readDir ../../docs/examples))
+  );
   systems = [
     ((import flake).outputs {
       inherit nixpkgs;
