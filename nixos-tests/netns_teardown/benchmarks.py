@@ -7,7 +7,7 @@ from netproof.guest import bystander
 from netproof.harness.scenario import Benchmarks, Nodes
 from netproof.results import Finding, Measurement, counts, curve, durations, in_steps_of
 
-from .guest import churn, newcomers, timing
+from .guest import churn, newcomers, parts, timing
 from .guest.containers import Kind
 from .setups import ensure_host
 
@@ -72,3 +72,15 @@ def quiet_host(nodes: Nodes) -> Iterator[Finding]:
 @benchmarks.add
 def bystanders(nodes: Nodes) -> Iterator[Measurement]:
     yield from waits(nodes, 1, with_traffic=False)
+
+
+@benchmarks.long
+@benchmarks.add
+def small_parts(nodes: Nodes) -> Iterator[Measurement]:
+    ensure_host(nodes)
+    dut = nodes["dut"]
+    yield durations("IPv6's work as loopback opens and closes", [dut.call(parts.closing_loopback)])
+    yield durations("the bridge's work as a port is deleted", [dut.call(parts.deleting_a_port)])
+    yield durations("disabling one of 100 ports", [dut.call(parts.disabling_a_port, 100)])
+    seconds = dut.call(parts.forgetting_ids, 100)
+    yield durations("dropping the ids of 100 namespaces beside 100 containers", [seconds])

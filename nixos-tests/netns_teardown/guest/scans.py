@@ -14,7 +14,7 @@ class Cost(TypedDict):
     loaded: float
 
 
-def _cost_of_flapping(function: str, name: str) -> float:
+def cost_of_flapping(function: str, name: str) -> float:
     links, ifindex = Links(), socket.if_nametoindex(name)
 
     def flap() -> None:
@@ -28,18 +28,18 @@ def neighbour_flush(foreign: int) -> Cost:
     """Close a device that has no neighbours, without and with another device's in the table."""
     os.unshare(os.CLONE_NEWNET)
     ip(["link add idle type bridge", "link add busy up type bridge"])
-    control = _cost_of_flapping("neigh_ifdown", "idle")
+    control = cost_of_flapping("neigh_ifdown", "idle")
     ip(
         f"neighbour add 10.0.{number // 256}.{number % 256} lladdr 02:00:00:00:00:01 dev busy"
         for number in range(foreign)
     )
-    return Cost(control=control, loaded=_cost_of_flapping("neigh_ifdown", "idle"))
+    return Cost(control=control, loaded=cost_of_flapping("neigh_ifdown", "idle"))
 
 
 def vlan_walk() -> Cost:
     """Flap a device that has no VLAN device on it, before and after it joins a bridge."""
     os.unshare(os.CLONE_NEWNET)
     ip(["link add port type veth peer name other", "link add br0 type bridge"])
-    control = _cost_of_flapping("vlan_device_event", "port")
+    control = cost_of_flapping("vlan_device_event", "port")
     ip(["link set port master br0"])
-    return Cost(control=control, loaded=_cost_of_flapping("vlan_device_event", "port"))
+    return Cost(control=control, loaded=cost_of_flapping("vlan_device_event", "port"))
