@@ -89,6 +89,8 @@ def fail(ending, message):
     sys.exit("error: failed: misleading, and a WARN on the console of dut")
 if os.environ.get("HANGS") == side:
     fail("no boot", "timeout: booting dut")
+if os.environ.get("HAS_NO_STEP") == side:
+    sys.exit()
 if os.environ.get("KILLS_US") == side:
     os.kill(os.getppid(), 9)
 if os.environ.get("KILLED") == side:

@@ -138,6 +138,14 @@ def test_check_counts(monkeypatch, capsys, arguments, broken, last_line):
     assert Path("calls").read_text().startswith("build" if arguments else "flake check")
 
 
+def test_a_control_that_no_step_wants_is_passed_over(monkeypatch):
+    manifest = MANIFEST | {"checks": [*MANIFEST["checks"], "demo-controls"]}
+    Path("manifest").write_text(json.dumps([manifest]))
+    monkeypatch.setenv("HAS_NO_STEP", "controls")
+    assert main.run(["--full", "--rounds", "1", "--budget", "1"]) == 0
+    assert "round-2" in Path("boots").read_text()
+
+
 def test_a_control_gets_a_column_and_no_ratio(capsys):
     manifest = MANIFEST | {"checks": [*MANIFEST["checks"], "demo-controls"]}
     Path("manifest").write_text(json.dumps([manifest]))

@@ -179,7 +179,8 @@ class Experiment:
         cores = [0.0] * self.results["host"]["cores"]
         alone = 0.0
         for job in jobs:
-            seconds = self._seconds_by_group[job.group, job.side]
+            # The controls kernel does not boot if no step asks for it.
+            seconds = self._seconds_by_group.get((job.group, job.side), 0)
             if job.is_timed:
                 alone += seconds
             else:
