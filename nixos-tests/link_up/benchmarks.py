@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from netproof.harness.scenario import Benchmarks, Nodes
 from netproof.results import Finding, Measurement, counts, curve, durations
 
-from .guest import burst, flapping, networkd, single, vlans
+from .guest import burst, crowd, flapping, networkd, single, vlans
 from .guest.cases import CASES
 from .guest.linkwatch import NIC
 from .setups import HISTORIES, add_vlans, start_dhcp_server
@@ -47,6 +47,14 @@ def single_links(nodes: Nodes) -> Iterator[Measurement]:
         delays = nodes["dut"].call(single.delays, case, phases)
         yield durations(f"{case}, start of window", delays[:SAMPLES])
         yield durations(f"{case}, random phase", delays[SAMPLES:])
+
+
+@benchmarks.long
+@benchmarks.add
+def cable_beside_closed_veths(nodes: Nodes) -> Iterator[Measurement]:
+    for pairs in (0, 500):
+        delays = [nodes["dut"].call(crowd.cable_behind_closed_veths, pairs) for _ in range(3)]
+        yield durations(f"cable pulled behind {pairs} new, closed veth pairs", delays)
 
 
 @benchmarks.long
@@ -117,3 +125,10 @@ def counted_trunk(nodes: Nodes) -> Iterator[Finding]:
 def counted_loss(nodes: Nodes) -> Iterator[Measurement]:
     losses = nodes["dut"].call(burst.loss_on_a_dummy, 100, SAMPLES)
     yield durations("handling a loss of carrier on 100 VLANs", losses)
+
+
+@benchmarks.long
+@benchmarks.add
+def counted_crowd(nodes: Nodes) -> Iterator[Measurement]:
+    seen = nodes["dut"].call(crowd.loss_behind_closed_veths, 500)
+    yield durations("a dummy's loss of carrier behind 500 closed veth pairs", [seen["seconds"]])

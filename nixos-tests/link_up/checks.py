@@ -6,7 +6,7 @@ import math
 from netproof.harness.expect import expect
 from netproof.harness.scenario import Checks, Nodes
 
-from .guest import burst, flapping, networkd, single, vlans
+from .guest import burst, crowd, flapping, networkd, single, vlans
 from .guest.linkwatch import NIC
 from .setups import HISTORIES, add_vlans, start_dhcp_server
 
@@ -14,7 +14,7 @@ checks = Checks()
 
 TRIALS = 3
 VLANS = 1000
-FLAPS = 1000
+FLAPS, CABLE_FLAPS = 1000, 40
 # Linkwatch's budget of events for an urgent pass and for a full one.
 URGENT_BUDGET, FULL_BUDGET = 200, 100
 
@@ -28,8 +28,8 @@ def assert_urgency(nodes: Nodes, case: str, *, urgent: bool) -> None:
         expect(sum(overtook), "==", 0, f"{case}: did not wait for the timer")
 
 
-def assert_rate_limited(storm: flapping.Storm) -> None:
-    expect(storm["carrier_losses"], "==", FLAPS, storm)
+def assert_rate_limited(storm: flapping.Storm, flaps: int = FLAPS) -> None:
+    expect(storm["carrier_losses"], "==", flaps, storm)
     expect(storm["device_messages"], ">", 0, storm)
     expect(storm["device_messages"], "<=", allowance(storm), storm)
     expect(storm["left_down"], "==", 0, storm)
@@ -80,9 +80,14 @@ def plugged_cable_is_prompt(nodes: Nodes) -> None:
     assert_urgency(nodes, "cable plugged", urgent=True)
 
 
+@checks.proof
+def first_pulled_cable_is_prompt(nodes: Nodes, patched: bool) -> None:
+    assert_urgency(nodes, "cable pulled", urgent=patched)
+
+
 @checks.guard
-def pulled_cable_stays_rate_limited(nodes: Nodes) -> None:
-    assert_urgency(nodes, "cable pulled", urgent=False)
+def flapping_cable_stays_rate_limited(nodes: Nodes) -> None:
+    assert_rate_limited(nodes["dut"].call(flapping.flap_the_cable, CABLE_FLAPS, 3), CABLE_FLAPS)
 
 
 @checks.guard
@@ -167,3 +172,17 @@ def vlans_can_be_deleted_in_a_burst(nodes: Nodes) -> None:
     dut.call(vlans.enable_ipv6, NIC)
     dut.call(burst.delete_vlans_in_burst)
     expect(dut.run("ip -oneline link show type vlan"), "==", "")
+
+
+checks.use_instruction_clock("dut")
+
+
+@checks.proof
+def closed_devices_hold_no_event_up(nodes: Nodes, patched: bool) -> None:
+    pairs = 250
+    seen = nodes["dut"].call(crowd.loss_behind_closed_veths, pairs)
+    expect(seen["states"], "==", ["down"], seen)
+    if patched:
+        expect(seen["passes"], "==", 1, seen)
+    else:
+        expect(seen["passes"], ">=", pairs / FULL_BUDGET, seen)

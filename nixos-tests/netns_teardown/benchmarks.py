@@ -1,4 +1,4 @@
-"""What a teardown costs, and how long it keeps others waiting."""
+"""What starting and stopping costs, and how long a teardown keeps others waiting."""
 
 from collections.abc import Iterator
 from statistics import median
@@ -7,13 +7,15 @@ from netproof.guest import bystander
 from netproof.harness.scenario import Benchmarks, Nodes
 from netproof.results import Finding, Measurement, counts, curve, durations, in_steps_of
 
-from .guest import churn, newcomers, parts, timing
+from .guest import barriers, churn, newcomers, parts, routers, runtimes, timing
 from .guest.containers import Kind
 from .setups import ensure_host
 
 benchmarks = Benchmarks()
 
 MANY = benchmarks.size("containers", 1000, brief=200)
+PODS = benchmarks.size("pods", 30)
+IDLE = benchmarks.size("idle-containers", 900)
 TICK_MS = 4
 # Samples for one namespace, a tenth of the fleet and all of it.
 # Small fleets mostly wait for RCU, which moves in steps of a tick.
@@ -72,6 +74,43 @@ def quiet_host(nodes: Nodes) -> Iterator[Finding]:
 @benchmarks.add
 def bystanders(nodes: Nodes) -> Iterator[Measurement]:
     yield from waits(nodes, 1, with_traffic=False)
+
+
+@benchmarks.long
+@benchmarks.add
+def few_at_a_time(nodes: Nodes) -> Iterator[Measurement]:
+    ensure_host(nodes)
+    dut, pods = nodes["dut"], PODS.value
+    starts = (dut.call(runtimes.start_pods_at_once, pods) for _ in range(3))
+    yield durations(f"{pods:,} pods start at once", starts)
+    yield durations(f"deleting the veth of one of {pods:,} pods", dut.call(runtimes.stop_pods, pods))
+    yield durations("a microVM's tap is made, bridged and closed", dut.call(runtimes.tap_lives, 15))
+    yield durations("a router stops, until its veth is gone", dut.call(routers.seconds_to_stop, 9))
+
+
+@benchmarks.long
+@benchmarks.add
+def sustained(nodes: Nodes) -> Iterator[Measurement]:
+    ensure_host(nodes)
+    dut = nodes["dut"]
+    runs = [dut.call(churn.turn_pods_over, 10 * PODS.value) for _ in range(3)]
+    name = "pods start and stop without a pause:"
+    yield durations(f"{name} time for each", (each["seconds_per_pod"] for each in runs))
+    yield counts(f"{name} peak memory", "KiB", (each["peak_bytes"] / 1024 for each in runs))
+    times = (dut.call(churn.churn, "empty", 500)["seconds_per_namespace"] for _ in range(3))
+    yield durations("empty namespaces without a pause: time for each", times)
+    interrupts = (dut.call(barriers.interrupts_for_each_tap, 20) for _ in range(3))
+    yield counts("interrupts to a busy CPU for each tap", "IPIs", interrupts)
+
+
+@benchmarks.long
+@benchmarks.add
+def idle_fleet(nodes: Nodes) -> Iterator[Measurement]:
+    ensure_host(nodes)
+    (life,) = nodes["dut"].call(timing.lives, "idle container", IDLE.value, 1)
+    name = f"{IDLE.value:,} idle containers:"
+    yield in_steps_of(TICK_MS, durations(f"{name} teardown", [life["seconds_to_end"]]))
+    yield durations(f"{name} creation", [life["seconds_to_start"]])
 
 
 @benchmarks.long

@@ -1,13 +1,14 @@
 """Counts and order. Nothing here depends on how fast the machine is."""
 
 from functools import cache
+from statistics import median
 
 from netproof.harness.expect import expect
 from netproof.harness.node import Node
 from netproof.harness.scenario import Checks, Nodes
 
 from . import unchanged
-from .guest import churn, counts, inventory, mass, scans, tangles
+from .guest import barriers, churn, counts, inventory, mass, scans, tangles
 from .guest.containers import Kind
 from .guest.counts import BY_CLEANUP
 from .guest.inventory import SLAB_TOLERANCE
@@ -159,6 +160,19 @@ def a_port_leaves_the_other_ports_alone(nodes: Nodes, patched: bool) -> None:
 
 
 @checks.proof
+def a_new_port_leaves_the_other_ports_alone(nodes: Nodes, patched: bool) -> None:
+    ports, options = 20, ("", "mcast_querier 1", "stp_state 1")
+    seen = [nodes["dut"].call(counts.restarts_for_a_new_port, ports, each) for each in options]
+    expect(seen, "==", [1 if patched else ports + 1, ports + 1, ports + 1], options)
+
+
+@checks.proof
+def vrfs_and_tunnels_wait_for_no_slow_grace_period(nodes: Nodes, patched: bool) -> None:
+    seen = nodes["dut"].call(counts.slow_grace_periods)
+    expect(seen, "==", dict.fromkeys(seen, 0) if patched else {"VRF": 2, "VXLAN": 1})
+
+
+@checks.proof
 def closing_a_port_waits_for_no_vlans(nodes: Nodes, patched: bool) -> None:
     extra = extra_grace_periods(nodes, "link set port down", state="up")
     expect(extra, "==", 0 if patched else 1)
@@ -296,3 +310,15 @@ def a_device_visits_only_its_own_neighbours(nodes: Nodes, patched: bool) -> None
 @checks.proof
 def a_device_without_vlans_skips_the_vlan_walk(nodes: Nodes, patched: bool) -> None:
     assert_scan(nodes["dut"].call(scans.vlan_walk), skipped=patched)
+
+
+@checks.proof
+def a_request_waits_for_no_tick(nodes: Nodes, patched: bool) -> None:
+    ensure_host(nodes)
+    requests = 9
+    for name, ticks in nodes["dut"].call(barriers.ticks_waited, requests).items():
+        expect(len(ticks), ">=", requests, name, "the barrier is gone")
+        if patched:
+            expect(median(ticks), "==", 0, name, ticks)
+        else:
+            expect(median(ticks), ">=", 1, name, ticks)

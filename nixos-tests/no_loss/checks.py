@@ -19,6 +19,7 @@ from .guest import (
     flaps,
     masquerade,
     multicast,
+    one_by_one,
     spanning_tree,
     tags,
     teardown,
@@ -287,6 +288,22 @@ def a_listener_that_stocks_slowness_feeds_is_fed(nodes: Nodes) -> None:
         seen["carrier loss"] = dut.call(batches.lose_carrier_with_slow_grace_periods, 150)
         if not dut.is_debug:
             seen["namespace ids"] = dut.call(batches.end_namespaces_with_ids, 400)
+    require_of_each(seen, lambda tally: not tally["missed"] and not tally["overruns"], "all heard")
+
+
+@checks.guard
+def a_slow_listener_hears_devices_that_change_one_by_one(nodes: Nodes) -> None:
+    dut = nodes["dut"]
+    workloads = [
+        one_by_one.deletions,
+        one_by_one.uevents_of_deletions,
+        one_by_one.departures,
+        one_by_one.arrivals,
+    ]
+    # Later kernels are fast here themselves.
+    if dut.linux < (7, 0):
+        workloads += [one_by_one.vrf_deletions, one_by_one.vxlan_closings]
+    seen = {each.__name__: dut.call(each, sized(dut, 250, debug=100)) for each in workloads}
     require_of_each(seen, lambda tally: not tally["missed"] and not tally["overruns"], "all heard")
 
 

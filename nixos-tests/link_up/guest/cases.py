@@ -14,6 +14,8 @@ from netproof.linux.rtnetlink import Links
 from .linkwatch import Linkwatch, set_cable
 
 TWIN_IFINDEX = 9000
+# A NIC's loss of carrier is its first if it has had no event for two seconds.
+STEADY_SECONDS = 2.2
 
 
 class Case(NamedTuple):
@@ -66,7 +68,12 @@ def cable_plugged(watch: Linkwatch) -> Iterator[Case]:
 
 @contextmanager
 def cable_pulled(watch: Linkwatch) -> Iterator[Case]:
-    yield _cable(watch.open_nic(), plugged=False)
+    def plug_and_rest() -> int:
+        ifindex = watch.open_nic()
+        time.sleep(STEADY_SECONDS)
+        return ifindex
+
+    yield _cable(plug_and_rest(), plugged=False)._replace(undo=plug_and_rest)
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import socket
 import time
 from collections import Counter
+from collections.abc import Callable
 from typing import Literal, TypedDict
 
 from netproof.guest.system import ip
@@ -11,7 +12,8 @@ from netproof.linux.files import read
 from netproof.linux.rtnetlink import Listener
 
 from . import vlans
-from .linkwatch import Linkwatch
+from .cases import STEADY_SECONDS
+from .linkwatch import NIC, Linkwatch, set_cable
 
 # Longer than a window, so silence for this long means that nothing is pending.
 QUIET_SECONDS = 1.5
@@ -44,38 +46,23 @@ def _listen_until_still(listener: Listener, ifindexes: set[int]) -> int:
         deadline.check(f"{len(listener.events)} events, and {down} links down")
 
 
-def flap(kind: Literal["dummy", "veth"], flaps: int, seconds: float, vlan_count: int) -> Storm:
-    """Flap a device's carrier evenly over at least `seconds`.
-
-    A dummy stands for a NIC, whose events are limited. A veth's never are.
-    """
-    watch = Linkwatch()
-    links, listener = watch.links, watch.listener
-    if kind == "veth":
-        ip(["link add runaway up type veth peer name lever", "link set lever up"])
-    else:
-        ip(["link add runaway up type dummy"])
-    device = socket.if_nametoindex("runaway")
-    lever = socket.if_nametoindex("lever") if kind == "veth" else None
-    links.poll(device)
-    vlans.add("runaway", vlan_count)
-    uppers = vlans.indexes("runaway")
-    loss_counter = "/sys/class/net/runaway/carrier_down_count"
+def _storm(
+    watch: Linkwatch, name: str, set_carrier: Callable[[bool], object], flaps: int, seconds: float
+) -> Storm:
+    listener, device, uppers = watch.listener, socket.if_nametoindex(name), vlans.indexes(name)
+    loss_counter = f"/sys/class/net/{name}/carrier_down_count"
     losses_before = int(read(loss_counter))
 
     watch.start_window()
     started = time.monotonic()
     for step in range(2 * flaps):
-        if lever is None:
-            links.set_carrier(device, on=step % 2 == 1)
-        else:
-            links.set_up(lever, up=step % 2 == 1)
+        set_carrier(step % 2 == 1)
         time.sleep(max(0, started + seconds * step / (2 * flaps) - time.monotonic()))
     left_down = _listen_until_still(listener, {device, *uppers})
     elapsed = time.monotonic() - started
 
     messages = Counter(event.ifindex for event in listener.events)
-    storm = Storm(
+    return Storm(
         carrier_losses=int(read(loss_counter)) - losses_before,
         seconds=elapsed,
         device_messages=messages[device],
@@ -83,5 +70,37 @@ def flap(kind: Literal["dummy", "veth"], flaps: int, seconds: float, vlan_count:
         most_for_one_vlan=max((messages[upper] for upper in uppers), default=0),
         left_down=left_down,
     )
+
+
+def flap(kind: Literal["dummy", "veth"], flaps: int, seconds: float, vlan_count: int) -> Storm:
+    """Flap a device's carrier evenly over at least `seconds`.
+
+    A dummy stands for a NIC, whose events are limited. A veth's never are.
+    """
+    watch = Linkwatch()
+    if kind == "veth":
+        ip(["link add runaway up type veth peer name lever", "link set lever up"])
+    else:
+        ip(["link add runaway up type dummy"])
+    device = socket.if_nametoindex("runaway")
+    lever = socket.if_nametoindex("lever") if kind == "veth" else None
+    watch.links.poll(device)
+    vlans.add("runaway", vlan_count)
+
+    def set_carrier(on: bool) -> None:
+        if lever is None:
+            watch.links.set_carrier(device, on=on)
+        else:
+            watch.links.set_up(lever, up=on)
+
+    storm = _storm(watch, "runaway", set_carrier, flaps, seconds)
     ip(["link delete runaway"])
     return storm
+
+
+def flap_the_cable(flaps: int, seconds: float) -> Storm:
+    """The NIC has been steady, so its first loss may be reported at once."""
+    watch = Linkwatch()
+    watch.open_nic()
+    time.sleep(STEADY_SECONDS)
+    return _storm(watch, NIC, lambda on: set_cable(plugged=on), flaps, seconds)

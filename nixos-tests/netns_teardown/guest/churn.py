@@ -1,12 +1,14 @@
-"""A server that gives each connection a namespace of its own."""
+"""Namespaces that come and go without a pause, as for a server's connections or for jobs."""
 
 import time
 from typing import TypedDict
 
 from netproof.guest import tracing
 
+from . import inventory, runtimes
 from .containers import Fleet, Kind
-from .reaper import REAPED, reaping
+from .plumbing import Plumber
+from .reaper import REAPED, let_settle, reaping
 
 _SAMPLE_EVERY = 10
 
@@ -14,6 +16,11 @@ _SAMPLE_EVERY = 10
 class Churn(TypedDict):
     seconds_per_namespace: float
     largest_backlog: int
+
+
+class Turnover(TypedDict):
+    seconds_per_pod: float
+    peak_bytes: int
 
 
 def churn(kind: Kind, count: int) -> Churn:
@@ -28,3 +35,19 @@ def churn(kind: Kind, count: int) -> Churn:
             if number % _SAMPLE_EVERY == 0:
                 largest = max(largest, reaper.backlog)
     return Churn(seconds_per_namespace=(ends[-1].time - started) / count, largest_backlog=largest)
+
+
+def turn_pods_over(count: int) -> Turnover:
+    """Start and stop pods as fast as possible. The time includes all the deferred work."""
+    fleet, links = Fleet("empty"), Plumber()
+    let_settle()
+    at_rest = peak = inventory.kernel_bytes()
+    with tracing.record_calls(REAPED) as ends, reaping() as reaper:
+        started = time.monotonic()
+        for number in range(count):
+            fleet.start(number)
+            runtimes.connect_pod(links, number, fleet.descriptors[number])
+            links.delete(runtimes.port_of(number))
+            reaper.release(fleet)
+            peak = max(peak, inventory.kernel_bytes())
+    return Turnover(seconds_per_pod=(ends[-1].time - started) / count, peak_bytes=peak - at_rest)

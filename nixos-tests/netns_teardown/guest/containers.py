@@ -14,7 +14,7 @@ from netproof.linux.namespaces import OWN_NAMESPACE
 from . import host, netfilter
 from .plumbing import ETH0, LOOPBACK, Plumber, family_of
 
-type Kind = Literal["empty", "container"]
+type Kind = Literal["empty", "idle container", "container"]
 
 # The host's end of container N's veth has ifindex FIRST_PORT + N.
 FIRST_PORT = 100
@@ -79,7 +79,7 @@ class Fleet:
     @property
     def ports(self) -> list[int]:
         """The host's ends of the veths."""
-        numbers = self.descriptors if self.kind == "container" else ()
+        numbers = self.descriptors if self.kind != "empty" else ()
         return [FIRST_PORT + number for number in numbers]
 
     def path(self, number: int) -> str:
@@ -91,6 +91,8 @@ class Fleet:
             self.descriptors[number] = os.open(OWN_NAMESPACE, os.O_RDONLY)
             if self.kind == "container":
                 self._connect(number)
+            elif self.kind == "idle container":
+                self._plug_in(number)
         finally:
             os.setns(self._home, os.CLONE_NEWNET)
 
@@ -99,18 +101,22 @@ class Fleet:
             os.close(descriptor)
         self.descriptors.clear()
 
-    def _connect(self, number: int) -> None:
-        bridge, port = bridge_of(number), FIRST_PORT + number
-        ipv4, ipv6 = addresses_of(number)
+    def _plug_in(self, number: int) -> None:
+        port, mac = FIRST_PORT + number, struct.pack("!HI", 0x0201, number)
         host.configure_namespace()
-        netfilter.track_connections()
-        mac = struct.pack("!HI", 0x0201, number)
-        self._host.add_port(port, bridge.ifindex, self.descriptors[number], mac)
+        self._host.add_port(port, bridge_of(number).ifindex, self.descriptors[number], mac)
         # Or each start would send its ARP, NDP and MLD to hundreds of other containers.
         self._host.stop_flooding_to(port)
         with closing(Plumber()) as inside:
             inside.set_up(LOOPBACK, up=True)
             inside.set_up(ETH0, up=True)
+
+    def _connect(self, number: int) -> None:
+        bridge, port = bridge_of(number), FIRST_PORT + number
+        ipv4, ipv6 = addresses_of(number)
+        netfilter.track_connections()
+        self._plug_in(number)
+        with closing(Plumber()) as inside:
             # Both ends and the bridge must be running, or the first packet is lost.
             inside.poll(ETH0)
             self._host.poll(port)

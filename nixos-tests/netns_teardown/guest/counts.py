@@ -69,3 +69,22 @@ def locks_to_close_loopback() -> int:
             links.set_up(LOOPBACK, up=False)
             tries.append(locks.hits)
     return min(tries)
+
+
+def restarts_for_a_new_port(ports: int, options: str) -> int:
+    """Count the ports on which multicast is started as one more opens."""
+    os.unshare(os.CLONE_NEWNET)
+    ip([f"link add br0 type bridge {options}", "link set br0 up"])
+    ip(f"link add port{number} up master br0 type dummy" for number in range(ports))
+    ip(["link add newcomer master br0 type dummy"])
+    return during_commands("br_multicast_enable_port", ["link set newcomer up"])
+
+
+def slow_grace_periods() -> dict[str, int]:
+    """Count those that are not expedited, as a device of each kind is deleted."""
+    os.unshare(os.CLONE_NEWNET)
+    ip(["link add VRF up type vrf table 10", "link add VXLAN up type vxlan id 1 dstport 4789"])
+    return {
+        name: during_commands("synchronize_rcu", [f"link delete {name}"])
+        for name in ("VRF", "VXLAN")
+    }

@@ -68,6 +68,5 @@ def wait_for_lazy_frees(before: dict[str, int], peak: dict[str, int]) -> None:
 
 
 def kernel_bytes() -> int:
-    time.sleep(1)
     sizes = re.findall(r"^(?:Slab|Percpu|VmallocUsed): +(\d+)", read("/proc/meminfo"), re.MULTILINE)
     return sum(map(int, sizes)) * 1024

@@ -53,11 +53,22 @@ class Plumber(Links):
     def add_port(self, ifindex: int, bridge: int, namespace: int, mac: bytes) -> None:
         """Add a veth to the bridge. Its other end is eth0, with that MAC, in the namespace."""
         peer = _link(ETH0) + text(IFLA_IFNAME, "eth0") + attribute(IFLA_ADDRESS, mac)
-        peer += _number(IFLA_NET_NS_FD, namespace)
+        self._add_veth(ifindex, bridge, peer + _number(IFLA_NET_NS_FD, namespace))
+
+    def _add_veth(self, ifindex: int, bridge: int, peer: bytes) -> None:
         veth = text(IFLA_INFO_KIND, "veth"), nested(IFLA_INFO_DATA, attribute(VETH_INFO_PEER, peer))
         port = _link(ifindex, IFF_UP) + text(IFLA_IFNAME, f"veth{ifindex}")
         port += _number(IFLA_MASTER, bridge) + nested(IFLA_LINKINFO, *veth)
         self.request(f"new port {ifindex}", RTM_NEWLINK, port, NLM_F_CREATE)
+
+    def add_bridged_pair(self, ifindex: int, peer_index: int, bridge: int) -> None:
+        """Add a veth to the bridge, and leave its other end here, closed."""
+        peer = _link(peer_index) + text(IFLA_IFNAME, f"veth{peer_index}")
+        self._add_veth(ifindex, bridge, peer)
+
+    def join_bridge(self, ifindex: int, bridge: int) -> None:
+        port = _link(ifindex, IFF_UP) + _number(IFLA_MASTER, bridge)
+        self.request(f"port {ifindex}", RTM_NEWLINK, port)
 
     def stop_flooding_to(self, ifindex: int) -> None:
         flags = (IFLA_BRPORT_MCAST_FLOOD, IFLA_BRPORT_BCAST_FLOOD)

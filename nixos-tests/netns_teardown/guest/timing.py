@@ -39,16 +39,21 @@ def _seconds_to_end(reaper: Reaper, fleet: Fleet) -> float:
     return ends[-1].time - released
 
 
+def _settled_bytes() -> int:
+    time.sleep(1)
+    return inventory.kernel_bytes()
+
+
 def lives(kind: Kind, count: int, samples: int) -> list[Life]:
     """Start and end `count` namespaces, with nothing else going on."""
     results = []
     with reaping() as reaper:
         for _ in range(samples):
-            bytes_before = inventory.kernel_bytes()
+            bytes_before = _settled_bytes()
             started = time.monotonic()
             fleet = Fleet(kind, range(count))
             seconds_to_start = time.monotonic() - started
-            bytes_each = (inventory.kernel_bytes() - bytes_before) / count
+            bytes_each = (_settled_bytes() - bytes_before) / count
             let_settle()
             results.append(
                 Life(

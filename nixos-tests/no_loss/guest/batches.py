@@ -6,7 +6,6 @@ Stock spaces these messages only by being slow, which a faster kernel has to mak
 import os
 import socket
 import time
-from collections.abc import Callable
 from functools import partial
 
 from netproof.guest import tracing
@@ -17,7 +16,7 @@ from netproof.linux.rtnetlink import RTM_DELLINK, RTM_NEWLINK, RTMGRP_LINK, Link
 
 from . import frames
 from .bridge import NO_AGEING, RTM_DELNEIGH, RTMGRP_NEIGH, Bridge
-from .listeners import SOL_NETLINK, Habit, Tally, audience, subscribe
+from .listeners import SOL_NETLINK, Habit, Tally, hear, subscribe
 from .stage import QUIET_SECONDS, isolate, setting
 from .trunk import Trunk
 
@@ -25,16 +24,6 @@ RTM_DELNSID, RTMGRP_NSID = 89, 1 << 27
 RTM_DELVLAN, RTMGRP_BRVLAN = 113, 1 << 32
 _NETLINK_NO_ENOBUFS = 5
 _GROUP = 18
-
-
-def _hear(habit: Habit, kind: int, wanted: int, action: Callable[[], object]) -> Tally:
-    time.sleep(QUIET_SECONDS)
-    with audience({"slow": habit}, seed=0) as heard:
-        action()
-        time.sleep(QUIET_SECONDS)
-    messages, overruns = heard["slow"]
-    count = sum(each == kind for data in messages for each, _ in netlink.split_messages(data))
-    return Tally(missed=wanted - count, overruns=overruns)
 
 
 def _add_devices(count: int) -> None:
@@ -45,7 +34,7 @@ def delete_devices(count: int) -> Tally:
     isolate()
     _add_devices(count)
     habit = Habit(RTMGRP_LINK, batch=1, rest=0.0008)
-    return _hear(habit, RTM_DELLINK, count, partial(Links().delete_group, _GROUP))
+    return hear(habit, RTM_DELLINK, count, partial(Links().delete_group, _GROUP))
 
 
 def sleeps_for_a_deaf_listener(count: int, rounds: int) -> list[int]:
@@ -72,7 +61,7 @@ def delete_a_vlan_range(vlans: int, bystanders: int, *, on_the_trunk: bool) -> T
     (trunk if on_the_trunk else other).send(map(frames.hello, range(bystanders)))
     habit = Habit(RTMGRP_NEIGH, rest=0.005)
     # The port's own address goes from each VLAN too.
-    return _hear(habit, RTM_DELNEIGH, 3 * vlans, partial(bridge.delete_vlans, trunk, vids))
+    return hear(habit, RTM_DELNEIGH, 3 * vlans, partial(bridge.delete_vlans, trunk, vids))
 
 
 def delete_every_other_vlan(vlans: int, bystanders: int) -> Tally:
@@ -87,7 +76,7 @@ def delete_every_other_vlan(vlans: int, bystanders: int) -> Tally:
         bridge.add_vlans(trunk, range(vid, vid + 1))
     other.send(map(frames.hello, range(bystanders)))
     habit = Habit(RTMGRP_BRVLAN, rest=0.005)
-    return _hear(habit, RTM_DELVLAN, vlans, partial(bridge.delete_vlans, trunk, vids))
+    return hear(habit, RTM_DELVLAN, vlans, partial(bridge.delete_vlans, trunk, vids))
 
 
 def lose_carrier_with_slow_grace_periods(vlans: int) -> Tally:
@@ -102,7 +91,7 @@ def lose_carrier_with_slow_grace_periods(vlans: int) -> Tally:
         trunk.wait()
 
     with setting("/sys/kernel/rcu_normal", 1):
-        return _hear(Habit(RTMGRP_LINK, batch=1, rest=0.004), RTM_NEWLINK, vlans + 1, lose_carrier)
+        return hear(Habit(RTMGRP_LINK, batch=1, rest=0.004), RTM_NEWLINK, vlans + 1, lose_carrier)
 
 
 def end_namespaces_with_ids(count: int) -> Tally:
@@ -122,7 +111,7 @@ def end_namespaces_with_ids(count: int) -> Tally:
             os.close(namespace)
         time.sleep(QUIET_SECONDS)
 
-    return _hear(Habit(RTMGRP_NSID, rest=0.002), RTM_DELNSID, count, make_and_end)
+    return hear(Habit(RTMGRP_NSID, rest=0.002), RTM_DELNSID, count, make_and_end)
 
 
 def _give_an_id(connection: netlink.Connection, namespace: int) -> None:

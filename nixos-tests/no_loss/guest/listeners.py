@@ -5,14 +5,17 @@ import random
 import select
 import socket
 import sys
-from collections.abc import Iterator, Mapping
+import time
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from multiprocessing.connection import Connection
 from typing import NamedTuple, TypedDict
 
 from netproof.guest.bystander import beside
-from netproof.linux.netlink import MAX_MESSAGE, SO_RCVBUFFORCE
+from netproof.linux.netlink import MAX_MESSAGE, SO_RCVBUFFORCE, split_messages
+
+from .stage import QUIET_SECONDS
 
 ALL = sys.maxsize
 FOR_EVER = 1e6
@@ -28,6 +31,7 @@ class Habit(NamedTuple):
     first_rest: float = 0
     # In bytes, where the default is not enough even on the stock kernel.
     buffer: int = 0
+    protocol: int = socket.NETLINK_ROUTE
 
 
 class Heard(NamedTuple):
@@ -41,7 +45,7 @@ class Tally(TypedDict):
 
 
 def subscribe(habit: Habit) -> socket.socket:
-    listener = socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, socket.NETLINK_ROUTE)
+    listener = socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, habit.protocol)
     if habit.buffer:
         # The kernel doubles it.
         listener.setsockopt(socket.SOL_SOCKET, SO_RCVBUFFORCE, habit.buffer // 2)
@@ -96,3 +100,18 @@ def audience(habits: Mapping[str, Habit], seed: int) -> Iterator[dict[str, Heard
         }
         yield heard
     heard.update((name, result) for name, (result,) in results.items())
+
+
+def overhear(habit: Habit, action: Callable[[], object]) -> Heard:
+    time.sleep(QUIET_SECONDS)
+    with audience({"slow": habit}, seed=0) as heard:
+        action()
+        time.sleep(QUIET_SECONDS)
+    return heard["slow"]
+
+
+def hear(habit: Habit, kind: int, wanted: int, action: Callable[[], object]) -> Tally:
+    """Tally the route messages of one kind that the action causes."""
+    messages, overruns = overhear(habit, action)
+    count = sum(each == kind for data in messages for each, _ in split_messages(data))
+    return Tally(missed=wanted - count, overruns=overruns)

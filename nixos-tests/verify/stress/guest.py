@@ -25,6 +25,8 @@ CALLS = {
     "VLAN packets": "vlan_dev_hard_start_xmit",
     "link events": "linkwatch_fire_event",
     "connections": "__nf_conntrack_confirm",
+    "devices moved": "netdev_change_owner",
+    "tunnel sockets released": "udp_tunnel_sock_release",
     "fdb dumps": "br_fdb_dump",
 }
 EVENTS = {

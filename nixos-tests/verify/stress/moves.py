@@ -198,6 +198,32 @@ def _connect(worker: Worker) -> None:
     _send(worker, [f"10.{vid}.0.2" for vid in VLANS])
 
 
+def move_devices(worker: Worker) -> None:
+    """Devices that are in use go to a namespace of their own, where some are deleted."""
+    number = worker.dice.randrange(1, 4)
+    with network_namespace(OWN_NAMESPACE):
+        os.unshare(os.CLONE_NEWNET)
+        elsewhere = os.open(OWN_NAMESPACE, os.O_RDONLY)
+    names = [f"{kind}{number}" for kind in ("pod", "vxlan", "macvlan")]
+    pod, vxlan, macvlan = names
+    worker.batch(
+        "ip",
+        [
+            f"link add vrf{number} up type vrf table {number}",
+            f"link add {pod} up type veth peer name host{number}",
+            f"link set host{number} master br0 up",
+            f"link add {vxlan} up master vrf{number} type vxlan id 1 dstport 479{number}",
+            f"link add {macvlan} up link {worker.device()} type macvlan",
+            *(f"address add 10.{each}.{number}.1/24 dev {name}" for each, name in enumerate(names, 20)),
+        ],
+    )
+    _send(worker, [f"10.{each}.{number}.2" for each in (20, 21, 22)])
+    path = f"/proc/{os.getpid()}/fd/{elsewhere}"
+    moves = [f"link set {name} netns {path}" for name in names]
+    worker.batch("ip", [*moves, f"link delete host{number}", f"link delete vrf{number}"])
+    os.close(elsewhere)
+
+
 def _send(worker: Worker, addresses: list[str]) -> None:
     with faults.afflicted(worker.is_unlucky()):
         for address in addresses:
@@ -244,6 +270,7 @@ MOVES: list[Callable[[Worker], None]] = [
     use_vlans,
     flap,
     start_and_end_containers,
+    move_devices,
     overflow_a_socket,
     dump,
     unload_a_module,

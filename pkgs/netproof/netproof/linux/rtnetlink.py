@@ -85,6 +85,9 @@ class Links(Connection):
         target = attribute(IFLA_NET_NS_FD, struct.pack("=I", namespace))
         self._request(RTM_SETLINK, ifindex, target + text(IFLA_IFNAME, name))
 
+    def delete(self, ifindex: int) -> None:
+        self._request(RTM_DELLINK, ifindex)
+
     def delete_group(self, group: int) -> None:
         self._request(RTM_DELLINK, 0, attribute(IFLA_GROUP, struct.pack("=I", group)))
 
