@@ -83,7 +83,9 @@ def few_at_a_time(nodes: Nodes) -> Iterator[Measurement]:
     dut, pods = nodes["dut"], PODS.value
     starts = (dut.call(runtimes.start_pods_at_once, pods) for _ in range(3))
     yield durations(f"{pods:,} pods start at once", starts)
-    yield durations(f"deleting the veth of one of {pods:,} pods", dut.call(runtimes.stop_pods, pods))
+    yield durations(
+        f"deleting the veth of one of {pods:,} pods", dut.call(runtimes.stop_pods, pods)
+    )
     yield durations("a microVM's tap is made, bridged and closed", dut.call(runtimes.tap_lives, 15))
     yield durations("a router stops, until its veth is gone", dut.call(routers.seconds_to_stop, 9))
 

@@ -322,3 +322,11 @@ def a_request_waits_for_no_tick(nodes: Nodes, patched: bool) -> None:
             expect(median(ticks), "==", 0, name, ticks)
         else:
             expect(median(ticks), ">=", 1, name, ticks)
+
+
+@checks.proof
+def a_sysctl_search_reads_no_whole_names(nodes: Nodes, patched: bool) -> None:
+    cost = nodes["dut"].call(scans.sysctl_searches)
+    instructions = round((cost["loaded"] - cost["control"]) * 1e9)
+    # Each of at least five names on the way has eleven more letters.
+    expect(instructions, "<" if patched else ">", 55, cost)

@@ -50,4 +50,6 @@ def loss_behind_closed_veths(pairs: int) -> Wait:
         hits = passes.hits
     states = {read(f"/sys/class/net/a{number}/operstate") for number in range(pairs)}
     watch.links.delete_group(_GROUP)
-    return Wait(seconds=watch.listener.events[position].time - lost, passes=hits, states=sorted(states))
+    return Wait(
+        seconds=watch.listener.events[position].time - lost, passes=hits, states=sorted(states)
+    )

@@ -2,6 +2,8 @@
 
 import os
 import socket
+import timeit
+from functools import partial
 from typing import TypedDict
 
 from netproof.guest import tracing
@@ -43,3 +45,15 @@ def vlan_walk() -> Cost:
     control = cost_of_flapping("vlan_device_event", "port")
     ip(["link set port master br0"])
     return Cost(control=control, loaded=cost_of_flapping("vlan_device_event", "port"))
+
+
+def _sysctl_search(suffix: str) -> float:
+    os.unshare(os.CLONE_NEWNET)
+    ip(f"link add d{number:02}{suffix} type dummy" for number in range(100))
+    search = partial(os.access, "/proc/sys/net/ipv4/conf/d50-", os.F_OK)
+    return min(timeit.repeat(search, number=1, repeat=50))
+
+
+def sysctl_searches() -> Cost:
+    """Look for a missing name among short ones, and among long ones that differ as early."""
+    return Cost(control=_sysctl_search("x"), loaded=_sysctl_search("x" * 12))

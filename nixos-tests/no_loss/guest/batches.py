@@ -94,6 +94,23 @@ def lose_carrier_with_slow_grace_periods(vlans: int) -> Tally:
         return hear(Habit(RTMGRP_LINK, batch=1, rest=0.004), RTM_NEWLINK, vlans + 1, lose_carrier)
 
 
+def lose_carrier_among_closed_devices(count: int) -> Tally:
+    """Every other event sends nothing, so stock's passes send no more than a buffer holds."""
+    isolate()
+    _add_devices(2 * count)
+    links = Links()
+    devices = [socket.if_nametoindex(f"d{number}") for number in range(2 * count)]
+    for ifindex in devices[::2]:
+        links.set_up(ifindex, up=True)
+
+    def lose_carrier() -> None:
+        for ifindex in devices:
+            links.set_carrier(ifindex, on=False)
+        time.sleep(len(devices) / 100 + QUIET_SECONDS)
+
+    return hear(Habit(RTMGRP_LINK, rest=0.5), RTM_NEWLINK, count, lose_carrier)
+
+
 def end_namespaces_with_ids(count: int) -> Tally:
     """As many live on, and stock searches each of those for each that ends."""
     isolate()

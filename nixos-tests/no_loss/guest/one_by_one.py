@@ -46,7 +46,9 @@ def uevents_of_deletions(count: int) -> Tally:
     isolate()
     habit = Habit(_KERNEL_UEVENTS, batch=1, rest=0.002, protocol=_NETLINK_KOBJECT_UEVENT)
     messages, overruns = overhear(habit, _for_each(_add(count, "type dummy"), Links().delete))
-    return Tally(missed=count - sum(b"\0INTERFACE=" in each for each in messages), overruns=overruns)
+    return Tally(
+        missed=count - sum(b"\0INTERFACE=" in each for each in messages), overruns=overruns
+    )
 
 
 def _moves(count: int, *, heard_at_home: bool) -> Tally:

@@ -214,7 +214,10 @@ def move_devices(worker: Worker) -> None:
             f"link set host{number} master br0 up",
             f"link add {vxlan} up master vrf{number} type vxlan id 1 dstport 479{number}",
             f"link add {macvlan} up link {worker.device()} type macvlan",
-            *(f"address add 10.{each}.{number}.1/24 dev {name}" for each, name in enumerate(names, 20)),
+            *(
+                f"address add 10.{each}.{number}.1/24 dev {name}"
+                for each, name in enumerate(names, 20)
+            ),
         ],
     )
     _send(worker, [f"10.{each}.{number}.2" for each in (20, 21, 22)])
