@@ -2,6 +2,7 @@
 
 import os
 import random
+import signal
 import socket
 import time
 from collections.abc import Callable, Iterator
@@ -78,8 +79,8 @@ def start_pods_at_once(count: int) -> float:
 
         hear_from_all()
         seconds = seconds_for(start_all)
-        os.write(opener, bytes(count))
         for child in children:
+            os.kill(child, signal.SIGKILL)
             os.waitpid(child, 0)
         for descriptor in (*copies.values(), gate, opener, reports):
             os.close(descriptor)
@@ -94,7 +95,7 @@ def _start_pod_when_told(number: int, namespace: int, gate: int, reporter: int) 
         connect_pod(links, number, namespace)
         os.write(reporter, b"+")
         # An exit is slow, and is no part of the start.
-        os.read(gate, 1)
+        signal.pause()
     except OSError as error:
         os.write(2, f"pod {number}: {error}\n".encode())
         os.write(reporter, b"-")
