@@ -283,7 +283,8 @@ def a_listener_that_stocks_slowness_feeds_is_fed(nodes: Nodes) -> None:
         for where in ("the trunk", "another port")
     }
     seen["VLANs with gaps"] = dut.call(batches.delete_every_other_vlan, 600, 20_000)
-    seen["among closed devices"] = dut.call(batches.lose_carrier_among_closed_devices, 200)
+    seen["among closed devices"] = dut.call(batches.lose_carrier_on_every_other_device)
+    seen["around closed devices"] = dut.call(batches.lose_carrier_around_closed_devices)
     # Later kernels are fast here themselves.
     if dut.linux == (6, 12):
         seen["carrier loss"] = dut.call(batches.lose_carrier_with_slow_grace_periods, 150)

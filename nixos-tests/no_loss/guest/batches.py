@@ -7,6 +7,7 @@ import os
 import socket
 import time
 from functools import partial
+from itertools import compress
 
 from netproof.guest import tracing
 from netproof.guest.system import ip
@@ -94,13 +95,13 @@ def lose_carrier_with_slow_grace_periods(vlans: int) -> Tally:
         return hear(Habit(RTMGRP_LINK, batch=1, rest=0.004), RTM_NEWLINK, vlans + 1, lose_carrier)
 
 
-def lose_carrier_among_closed_devices(count: int) -> Tally:
-    """Every other event sends nothing, so stock's passes send no more than a buffer holds."""
+def _lose_carrier(is_open: list[bool], habit: Habit) -> Tally:
+    """A closed device's event sends nothing, and so thins the messages of stock's passes."""
     isolate()
-    _add_devices(2 * count)
+    _add_devices(len(is_open))
     links = Links()
-    devices = [socket.if_nametoindex(f"d{number}") for number in range(2 * count)]
-    for ifindex in devices[::2]:
+    devices = [socket.if_nametoindex(f"d{number}") for number in range(len(is_open))]
+    for ifindex in compress(devices, is_open):
         links.set_up(ifindex, up=True)
 
     def lose_carrier() -> None:
@@ -108,7 +109,16 @@ def lose_carrier_among_closed_devices(count: int) -> Tally:
             links.set_carrier(ifindex, on=False)
         time.sleep(len(devices) / 100 + QUIET_SECONDS)
 
-    return hear(Habit(RTMGRP_LINK, rest=0.5), RTM_NEWLINK, count, lose_carrier)
+    return hear(habit, RTM_NEWLINK, sum(is_open), lose_carrier)
+
+
+def lose_carrier_on_every_other_device() -> Tally:
+    return _lose_carrier([True, False] * 200, Habit(RTMGRP_LINK, rest=0.5))
+
+
+def lose_carrier_around_closed_devices() -> Tally:
+    burst = [True] * 70
+    return _lose_carrier(burst + [False] * 600 + burst, Habit(RTMGRP_LINK, batch=1, rest=0.1))
 
 
 def end_namespaces_with_ids(count: int) -> Tally:
