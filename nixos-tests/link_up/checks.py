@@ -86,6 +86,13 @@ def first_pulled_cable_is_prompt(nodes: Nodes, patched: bool) -> None:
 
 
 @checks.guard
+def pulled_cable_stays_rate_limited(nodes: Nodes) -> None:
+    """If devices sit on top of the NIC, which a short loss would take down with it."""
+    add_vlans(nodes, 1)
+    assert_urgency(nodes, "cable pulled", urgent=False)
+
+
+@checks.guard
 def flapping_cable_stays_rate_limited(nodes: Nodes) -> None:
     assert_rate_limited(nodes["dut"].call(flapping.flap_the_cable, CABLE_FLAPS, 3), CABLE_FLAPS)
 
