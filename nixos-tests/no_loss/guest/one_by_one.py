@@ -82,6 +82,8 @@ def vxlan_closings(count: int) -> Tally:
     target = _another_namespace()
     where = f"netns /proc/{os.getpid()}/fd/{target}"
     indexes = _add(count, "type vxlan id 1 dstport 4{index}", where=where)
+    # The devices would end with the namespace of their sockets.
+    os.open(OWN_NAMESPACE, os.O_RDONLY)
     os.setns(target, os.CLONE_NEWNET)
     links = Links()
     for index in indexes:
