@@ -102,13 +102,20 @@ let
   fromScratch =
     kernel:
     let
-      compile = previous: targets: rec {
+      compile = previous: own: rec {
         number = previous.number + 1;
+        # Few objects of the first two depend on the series, so they outlast a change to it.
+        series = if number > 2 || kernel.isPatchedThroughout or false then kernel.series else [ ];
+        # Saved objects count as up to date, so the stage that brings the patches redoes earlier ones.
+        targets =
+          if previous.series == [ ] && series != [ ] then
+            toString (builtins.genList (builtins.elemAt stages) number)
+          else
+            own;
         objects =
           withSource "linux-${version}-${kernel.family}-stage-${toString number}"
             {
-              # Few objects of the first two depend on the series, so they outlast a change to it.
-              series = if number > 2 || kernel.isPatchedThroughout or false then kernel.series else [ ];
+              inherit series;
               inherit (previous) objects;
             }
             ''
@@ -119,6 +126,7 @@ let
       };
       nothing = {
         number = 0;
+        series = [ ];
         objects = null;
       };
     in
