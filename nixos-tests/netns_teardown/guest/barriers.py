@@ -28,7 +28,7 @@ def ticks_waited(count: int) -> dict[str, list[int]]:
     with runtimes.sandboxes(count) as pods:
         work: dict[str, list[Callable[[], object]]] = {
             "a move": [partial(runtimes.connect_pod, links, *pod) for pod in pods.items()],
-            "a deletion": [partial(links.delete, runtimes.port_of(number)) for number in pods],
+            "a deletion": [partial(links.delete_link, runtimes.port_of(number)) for number in pods],
             "closing a tap": [partial(runtimes.live_as_a_tap, links)] * count,
         }
         return {name: _ticks_in_barriers(actions) for name, actions in work.items()}

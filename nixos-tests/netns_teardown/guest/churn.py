@@ -47,7 +47,7 @@ def turn_pods_over(count: int) -> Turnover:
         for number in range(count):
             fleet.start(number)
             runtimes.connect_pod(links, number, fleet.descriptors[number])
-            links.delete(runtimes.port_of(number))
+            links.delete_link(runtimes.port_of(number))
             reaper.release(fleet)
             peak = max(peak, inventory.kernel_bytes())
     return Turnover(seconds_per_pod=(ends[-1].time - started) / count, peak_bytes=peak - at_rest)

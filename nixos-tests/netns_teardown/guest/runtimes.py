@@ -110,7 +110,7 @@ def stop_pods(count: int) -> list[float]:
         for number, namespace in namespaces.items():
             connect_pod(links, number, namespace)
         let_settle()
-        return [seconds_for(partial(links.delete, port_of(number))) for number in namespaces]
+        return [seconds_for(partial(links.delete_link, port_of(number))) for number in namespaces]
 
 
 def live_as_a_tap(links: Plumber) -> None:

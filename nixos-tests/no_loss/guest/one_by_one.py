@@ -26,7 +26,7 @@ def _add(count: int, kind: str, *, where: str = "") -> range:
     return indexes
 
 
-def _for_each(indexes: range, request: Callable[[int], None]) -> Callable[[], object]:
+def _for_each(indexes: range, request: Callable[[int], object]) -> Callable[[], object]:
     return lambda: [request(index) for index in indexes]
 
 
@@ -38,14 +38,16 @@ def _another_namespace() -> int:
 
 def deletions(count: int) -> Tally:
     isolate()
-    return hear(_SLOW, RTM_DELLINK, count, _for_each(_add(count, "type dummy"), Links().delete))
+    return hear(
+        _SLOW, RTM_DELLINK, count, _for_each(_add(count, "type dummy"), Links().delete_link)
+    )
 
 
 def uevents_of_deletions(count: int) -> Tally:
     """A dummy's two queues have events too."""
     isolate()
     habit = Habit(_KERNEL_UEVENTS, batch=1, rest=0.002, protocol=_NETLINK_KOBJECT_UEVENT)
-    messages, overruns = overhear(habit, _for_each(_add(count, "type dummy"), Links().delete))
+    messages, overruns = overhear(habit, _for_each(_add(count, "type dummy"), Links().delete_link))
     return Tally(
         missed=count - sum(b"\0INTERFACE=" in each for each in messages), overruns=overruns
     )
@@ -72,7 +74,7 @@ def arrivals(count: int) -> Tally:
 def vrf_deletions(count: int) -> Tally:
     """The listener needs all three of stock's waits."""
     isolate()
-    delete = _for_each(_add(count, "type vrf table {index}"), Links().delete)
+    delete = _for_each(_add(count, "type vrf table {index}"), Links().delete_link)
     return hear(_SLOW._replace(rest=0.03), RTM_DELLINK, count, delete)
 
 

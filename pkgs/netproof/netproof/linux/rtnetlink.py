@@ -85,7 +85,7 @@ class Links(Connection):
         target = attribute(IFLA_NET_NS_FD, struct.pack("=I", namespace))
         self._request(RTM_SETLINK, ifindex, target + text(IFLA_IFNAME, name))
 
-    def delete(self, ifindex: int) -> None:
+    def delete_link(self, ifindex: int) -> None:
         self._request(RTM_DELLINK, ifindex)
 
     def delete_group(self, group: int) -> None:
