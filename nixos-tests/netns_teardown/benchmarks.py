@@ -121,7 +121,12 @@ def small_parts(nodes: Nodes) -> Iterator[Measurement]:
     ensure_host(nodes)
     dut = nodes["dut"]
     yield durations("IPv6's work as loopback opens and closes", [dut.call(parts.closing_loopback)])
-    yield durations("the bridge's work as a port is deleted", [dut.call(parts.deleting_a_port)])
-    yield durations("disabling one of 100 ports", [dut.call(parts.disabling_a_port, 100)])
+    seconds = dut.call(parts.deleting, "br_del_if", "master br0 type dummy")
+    yield durations("the bridge's work as a port is deleted", [seconds])
+    seconds = dut.call(parts.deleting, "vrf_dev_uninit", "type vrf table 10")
+    yield durations("a VRF's work as it is deleted", [seconds])
+    for change, function in (("en", "br_stp_enable_port"), ("dis", "br_stp_disable_port")):
+        seconds = dut.call(parts.flapping_a_port, function, 100)
+        yield durations(f"{change}abling one of 100 ports", [seconds])
     seconds = dut.call(parts.forgetting_ids, 100)
     yield durations("dropping the ids of 100 namespaces beside 100 containers", [seconds])

@@ -31,21 +31,23 @@ def closing_loopback() -> float:
     return cost_of_flapping("addrconf_notify", "lo")
 
 
-def disabling_a_port(ports: int) -> float:
+def flapping_a_port(function: str, ports: int) -> float:
     os.unshare(os.CLONE_NEWNET)
     ip(["link add br0 up type bridge"])
     ip(f"link add port{number} up master br0 type dummy" for number in range(ports))
-    return cost_of_flapping("br_stp_disable_port", "port0")
+    return cost_of_flapping(function, "port0")
 
 
-def deleting_a_port() -> float:
-    """The bridge's share of that."""
+def deleting(function: str, options: str) -> float:
+    """The function's share of deleting a device that has those options."""
     os.unshare(os.CLONE_NEWNET)
     ip(["link add br0 up type bridge"])
     links = Links()
 
     def add_and_delete() -> None:
-        ip(["link add port group 1 master br0 type dummy"])
+        ip([f"link add doomed group 1 {options}"])
         links.delete_group(1)
 
-    return tracing.quickest_call("br_del_if", add_and_delete)
+    # The function may be in the device's module.
+    add_and_delete()
+    return tracing.quickest_call(function, add_and_delete)
