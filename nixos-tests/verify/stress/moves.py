@@ -6,11 +6,12 @@ import socket
 import struct
 import subprocess
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 
 from netproof.guest.system import ip, open_tap, run
 from netproof.linux.files import read, write
 from netproof.linux.namespaces import OWN_NAMESPACE, network_namespace
+from netproof.linux.rtnetlink import Links
 
 from . import faults, tools
 
@@ -221,9 +222,10 @@ def move_devices(worker: Worker) -> None:
         ],
     )
     _send(worker, [f"10.{each}.{number}.2" for each in (20, 21, 22)])
-    path = f"/proc/{os.getpid()}/fd/{elsewhere}"
-    moves = [f"link set {name} netns {path}" for name in names]
-    worker.batch("ip", [*moves, f"link delete host{number}", f"link delete vrf{number}"])
+    for name in names:
+        with suppress(OSError), closing(Links()) as links:
+            links.move(socket.if_nametoindex(name), elsewhere, name)
+    worker.batch("ip", [f"link delete host{number}", f"link delete vrf{number}"])
     os.close(elsewhere)
 
 
