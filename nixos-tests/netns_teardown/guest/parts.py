@@ -35,6 +35,7 @@ def flapping_a_port(function: str, ports: int) -> float:
     os.unshare(os.CLONE_NEWNET)
     ip(["link add br0 up type bridge"])
     ip(f"link add port{number} up master br0 type dummy" for number in range(ports))
+    ip(["link set port0 down"])
     return cost_of_flapping(function, "port0")
 
 
