@@ -192,6 +192,7 @@ in
   testWhatBuildsOnItGoesToo = same (lostWith "link-up/carrier-at-open") [
     "link-up/carrier-at-open"
     "link-up/cross-namespace-link"
+    "link-up/first-loss"
   ];
   testWhatIsUnsafeWithoutItGoesToo = same (lib.elem "bridge-fdb/entries-by-port" (lostWith "bridge-fdb/flush-batches")) true;
   testAnUnknownPatchIsRefused = fails (lostWith "plain-packets");
