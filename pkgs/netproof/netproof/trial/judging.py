@@ -115,7 +115,7 @@ class _Trial:
             which = "with your change" if side == WITH else side
             say(f"building the kernel {which}")
             try:
-                self._nix.kernel(kernel)
+                self._prepared.build(kernel)
             except NetproofError as error:
                 raise UntestableError(
                     f"the kernel {which} does not build; the reason is above"

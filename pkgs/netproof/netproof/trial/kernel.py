@@ -61,6 +61,11 @@ class Prepared:
     changes: list[Patch]
     # The files that the patches touch, as they leave them.
     _touched: Path
+    _image: Path | None
+
+    def build(self, kernel: str) -> Path:
+        """Return the kernel's folder. That of a user's image is ready."""
+        return self._image if self._image and kernel == WITH_CHANGE else self.nix.kernel(kernel)
 
     @property
     def trees(self) -> list[Path]:
@@ -89,6 +94,7 @@ def prepared(manifest: Manifest, trial: Trial) -> Iterator[Prepared]:
         nix = Nix(manifest)
         changes = _changes(nix, git, trial, found)
         amendments, earlier = _amendments(nix, trial, configs, changes)
+        image = nix.store(kernel) if kernel else None
         has_new_makefile = (git.folder / "Makefile").exists()
         nix.give(
             VARIABLE,
@@ -107,11 +113,11 @@ def prepared(manifest: Manifest, trial: Trial) -> Iterator[Prepared]:
                 "earlier_fragments": [
                     [nix.store_bytes("trial.config", each) for each in step] for step in earlier
                 ],
-                "image": kernel and nix.store(kernel),
+                "image": image,
                 "has_modules": not kernel or any((kernel / "lib/modules").iterdir()),
             },
         )
-        yield Prepared(nix, trial, changes, git.folder)
+        yield Prepared(nix, trial, changes, git.folder, Path(image) if image else None)
 
 
 def _changes(nix: Nix, git: Git, trial: Trial, found: list[Patch]) -> list[Patch]:

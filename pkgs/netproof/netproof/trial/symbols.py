@@ -68,7 +68,7 @@ class Symbols:
 
     @cached_property
     def _enabled(self) -> dict[str, str] | None:
-        image = self._prepared.nix.kernel(WITH_CHANGE) / "bzImage"
+        image = self._prepared.build(WITH_CHANGE) / "bzImage"
         config = image_config.extract(image.read_bytes())
         return None if config is None else image_config.parse(config)
 
