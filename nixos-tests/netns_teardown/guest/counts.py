@@ -81,10 +81,15 @@ def restarts_for_a_new_port(ports: int, options: str) -> int:
 
 
 def slow_grace_periods() -> dict[str, int]:
-    """Count those that are not expedited, as a device of each kind is deleted."""
+    """Count those that are not expedited, as a device of each kind is deleted.
+
+    Lockdep adds one for any device, so a dummy's count is taken off.
+    """
     os.unshare(os.CLONE_NEWNET)
     ip(["link add VRF up type vrf table 10", "link add VXLAN up type vxlan id 1 dstport 4789"])
-    return {
-        name: during_commands("synchronize_rcu", [f"link delete {name}"])
-        for name in ("VRF", "VXLAN")
-    }
+    ip(["link add plain up type dummy"])
+    plain, vrf, vxlan = (
+        during_commands("synchronize_rcu", [f"link delete {name}"])
+        for name in ("plain", "VRF", "VXLAN")
+    )
+    return {"VRF": vrf - plain, "VXLAN": vxlan - plain}
