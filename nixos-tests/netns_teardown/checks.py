@@ -318,10 +318,11 @@ def a_request_waits_for_no_tick(nodes: Nodes, patched: bool) -> None:
     requests = 9
     for name, ticks in nodes["dut"].call(barriers.ticks_waited, requests).items():
         expect(len(ticks), ">=", requests, name, "the barrier is gone")
-        if patched:
-            expect(median(ticks), "==", 0, name, ticks)
-        else:
+        if not patched:
             expect(median(ticks), ">=", 1, name, ticks)
+        # Under KASAN the callbacks themselves take a tick.
+        elif not nodes["dut"].is_debug:
+            expect(median(ticks), "==", 0, name, ticks)
 
 
 @checks.proof
