@@ -25,21 +25,24 @@ let
   buildsOn = import ./builds-on.nix;
   safeWith = import ./safe-with.nix;
 
-  # The names, and those that need one of them according to any of the tables.
-  withDependentsIn =
-    tables: names:
+  # The names, and all that `next` leads to from them in any of the tables.
+  closureBy =
+    next: tables: names:
     let
       keyed = map (key: {
         inherit key;
       });
-      dependentsOf = name: table: filter (each: elem name table.${each}) (attrNames table);
     in
     map (each: each.key) (
       builtins.genericClosure {
         startSet = keyed names;
-        operator = { key }: keyed (concatMap (dependentsOf key) tables);
+        operator = { key }: keyed (concatMap (next key) tables);
       }
     );
+  withDependentsIn = closureBy (
+    name: table: filter (each: elem name table.${each}) (attrNames table)
+  );
+  withPrerequisitesIn = closureBy (name: table: table.${name} or [ ]);
 
   seriesOf =
     version:
@@ -87,6 +90,17 @@ rec {
       unwanted = withDependentsIn [ buildsOn safeWith ] (map (known "patch" allNames) excludePatches);
     in
     filter (entry: elem (dirOf entry.name) wanted && !elem entry.name unwanted) (seriesOf version);
+
+  # An area's patches, after just those of other folders that they need to apply and to be safe.
+  standalone =
+    version: area:
+    let
+      parts = builtins.partition (entry: dirOf entry.name == area) (seriesOf version);
+      needed = withPrerequisitesIn [ buildsOn safeWith ] (map (entry: entry.name) parts.right);
+    in
+    filter (entry: elem entry.name needed) parts.wrong ++ parts.right;
+
+  introductionOf = area: ./. + "/${area}/cover-letter.txt";
 
   # The least that can go with a patch, which shows its own effect but may be unsafe to deploy.
   withDependents = name: withDependentsIn [ buildsOn ] [ name ];

@@ -15,14 +15,26 @@
 let
   inherit (builtins) attrNames listToAttrs mapAttrs;
   inherit (import ../../patches)
+    allAreas
     defaultVersion
+    introductionOf
+    releases
     select
+    standalone
     suffixOf
     versions
     ;
   scenarios = import ../.;
 
   nameOf = version: "tests_${suffixOf version}";
+
+  exportOf = version: area: {
+    introduction = "${introductionOf area}";
+    patches = map (entry: {
+      inherit (entry) name;
+      file = "${entry.patch}";
+    }) (standalone version area);
+  };
 
   manifestOf =
     version:
@@ -50,6 +62,14 @@ let
       series = map (entry: { inherit (entry) name proofs; }) (select {
         inherit version;
       });
+      exports = listToAttrs (
+        map (area: {
+          name = area;
+          value = exportOf version area;
+        }) allAreas
+      );
+      # The first form of each patch is the one for this release.
+      export_release = releases.${version}.newest;
       checks = attrNames suite.checks;
       quick_checks = attrNames suite.quickChecks;
       slow_checks = attrNames suite.slowChecks;

@@ -5,7 +5,7 @@
   version,
 }:
 let
-  inherit (import ../../patches) allAreas select;
+  inherit (import ../../patches) allAreas select standalone;
   series = select { inherit version; };
 
   appliesWithout =
@@ -52,7 +52,8 @@ in
         inherit version;
         areas = [ area ];
       })
-    ) allAreas;
+    ) allAreas
+    ++ map (area: kernels.seriesApplies "export-${area}" (standalone version area)) allAreas;
   } "";
 
   exclusions = check "exclusions" { } ''

@@ -72,9 +72,13 @@ def effort_of(options: Namespace, scenarios: int, usual: Effort) -> Effort:
     return Effort(usual.rounds, options.budget or minutes)
 
 
+def add_linux(command: ArgumentParser) -> None:
+    command.add_argument("--linux", metavar="VERSION", help="version of Linux (default: 6.12)")
+
+
 def add_source(command: ArgumentParser) -> None:
+    add_linux(command)
     add = command.add_argument
-    add("--linux", metavar="VERSION", help="version of Linux (default: 6.12)")
     add("--source", type=Path, metavar="PATH", help="build all kernels from this tree")
 
 

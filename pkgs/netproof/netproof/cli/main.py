@@ -5,7 +5,7 @@ import sys
 import traceback
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
 
-from netproof.cli import bench, build, check, compare, pin, shell, try_, verify
+from netproof.cli import bench, build, check, compare, export, pin, shell, try_, verify
 from netproof.errors import NetproofError
 from netproof.program.processes import say
 
@@ -18,6 +18,7 @@ COMMANDS = {
     "build": build,
     "shell": shell,
     "compare": compare,
+    "export": export,
     "pin": pin,
 }
 EPILOG = """\

@@ -18,6 +18,18 @@ class SeriesEntry(TypedDict):
     proofs: list[str]
 
 
+class PatchFile(TypedDict):
+    name: str
+    file: str
+
+
+class Export(TypedDict):
+    # A file with the cover letter's subject, an empty line and its opening.
+    introduction: str
+    # Those of other folders come first.
+    patches: list[PatchFile]
+
+
 class Manifest(TypedDict):
     platform: str
     flake: str
@@ -43,6 +55,10 @@ class Manifest(TypedDict):
     proofs: dict[str, list[str]]
     kernels: list[str]
     series: list[SeriesEntry]
+    # By area.
+    exports: dict[str, Export]
+    # The point release that their files are for.
+    export_release: str
     checks: list[str]
     quick_checks: list[str]
     slow_checks: list[str]
@@ -51,7 +67,7 @@ class Manifest(TypedDict):
 def load_manifest(version: str | None, source: Path | None = None) -> Manifest:
     """Return the manifest for a source tree, for a version of Linux, or for the default one."""
     if source is None:
-        manifest = _manifest_of(version)
+        manifest = find_manifest(version)
         if not manifest["has_source"]:
             raise NetproofError(
                 f"the {manifest['platform']} platform has no source for Linux "
@@ -64,7 +80,7 @@ def load_manifest(version: str | None, source: Path | None = None) -> Manifest:
         raise NetproofError(
             f"{source} holds Linux {tree.release}, not {version}; leave out --linux"
         )
-    manifest = _manifest_of(tree.version)
+    manifest = find_manifest(tree.version)
     manifest["tree"] = tree
     return manifest
 
@@ -80,7 +96,8 @@ def _manifests() -> list[Manifest]:
     return manifests
 
 
-def _manifest_of(version: str | None) -> Manifest:
+def find_manifest(version: str | None) -> Manifest:
+    """Return a version's manifest, even if the platform has no source to build it from."""
     manifests = _manifests()
     if version is None:
         return next(each for each in manifests if each["is_default"])

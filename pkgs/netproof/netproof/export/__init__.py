@@ -1,0 +1,1 @@
+"""Writes one area of our patches as a series of mails."""
