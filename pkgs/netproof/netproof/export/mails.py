@@ -1,8 +1,9 @@
 """Reads and writes mails as `git format-patch` lays them out."""
 
-import email
 import email.policy
 from dataclasses import dataclass
+from email.message import EmailMessage
+from email.parser import BytesParser
 from pathlib import Path
 
 # A subject stays on one line, up to the length that mail allows.
@@ -18,7 +19,7 @@ class Mail:
     body: bytes
 
     def numbered(self, number: int, total: int) -> bytes:
-        message = email.message_from_bytes(self.headers, policy=_POLICY)
+        message = _parse(self.headers)
         message.replace_header("Subject", f"[PATCH {position(number, total)}] {self.title}")
         return message.as_bytes(unixfrom=True) + self.body
 
@@ -30,5 +31,9 @@ def position(number: int, total: int) -> str:
 
 def read_patch(file: Path) -> Mail:
     headers, _, body = file.read_bytes().partition(b"\n\n")
-    subject = str(email.message_from_bytes(headers, policy=_POLICY)["Subject"])
+    subject = str(_parse(headers)["Subject"])
     return Mail(headers, subject.removeprefix("[PATCH] "), body)
+
+
+def _parse(headers: bytes) -> EmailMessage:
+    return BytesParser(EmailMessage, policy=_POLICY).parsebytes(headers)
