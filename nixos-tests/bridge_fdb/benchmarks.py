@@ -31,7 +31,7 @@ def across_the_bridge(nodes: Nodes) -> Iterator[Measurement]:
     server = wire.ADDRESSES["server"]
     command = f"netperf -H {server} -t TCP_RR -l 2 -P 0 -- -o THROUGHPUT"
     trials = (float(nodes["client"].run(command)) for _ in range(3))
-    yield rates(f"{MANY.value:,} entries: TCP_RR", trials)
+    yield rates(f"{MANY.value:,} entries: TCP round trips across the bridge", trials)
 
 
 @benchmarks.long
@@ -51,14 +51,14 @@ def by_table_size(nodes: Nodes) -> Iterator[Finding]:
     for entries in sizes:
         name = f"{entries:,} entries:"
         spent = dut.call(ageing.costs_per_second, entries, 10, samples=7)
-        yield durations(f"{name} ageing, each second", spent)
+        yield durations(f"{name} time spent on ageing each second", spent)
         down = dut.call(costs.port_down, entries)
         if entries == sizes[0]:
             yield durations("empty bridge: a quiet port goes down", [down["empty"]])
         yield durations(f"{name} a quiet port goes down", [down["full"]])
         holds = dut.call(costs.flush_holds, entries)
         yield durations(f"{name} a flush's longest hold of the lock", [max(holds)])
-        yield durations(f"{name} all of its holds", [sum(holds)])
+        yield durations(f"{name} a flush's total time holding the lock", [sum(holds)])
         longest_holds.append((entries, max(holds) * 1000))
         if benchmarks.is_brief:
             continue
@@ -71,12 +71,14 @@ def by_table_size(nodes: Nodes) -> Iterator[Finding]:
             )
         for busy in (100, 1):
             seconds = dut.call(costs.dump, entries, 100, busy)
-            yield durations(f"{entries:,} entries on {busy} of 100 ports: a dump", [seconds])
+            yield durations(
+                f"{entries:,} entries on {busy} of 100 ports: dumping the fdb", [seconds]
+            )
     yield curve("a flush's longest hold of the lock", "entries", "ms", longest_holds)
 
 
 @benchmarks.add
 def per_packet(nodes: Nodes) -> Iterator[Measurement]:
     for name, seconds in nodes["dut"].call(costs.per_packet, MANY.value).items():
-        yield instructions(f"a frame: {name}", [seconds])
-    yield exact_count("an entry", "bytes", nodes["dut"].call(cache_use.entry_size))
+        yield instructions(f"the bridge's work per frame: {name}", [seconds])
+    yield exact_count("size of one fdb entry", "bytes", nodes["dut"].call(cache_use.entry_size))

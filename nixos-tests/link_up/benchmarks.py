@@ -34,9 +34,9 @@ def systemd_networkd(nodes: Nodes) -> Iterator[Measurement]:
     for history in HISTORIES:
         trials = 1 if history == "unopened since boot" else SAMPLES
         leases = nodes["dut"].call(networkd.leases, history, trials)
-        name = f"networkd, NIC {history}: up to"
+        name = f"networkd, NIC {history}: time from link up to"
         yield durations(f"{name} RUNNING", (each["seconds_to_running"] for each in leases))
-        yield durations(f"{name} lease", (each["seconds_to_lease"] for each in leases))
+        yield durations(f"{name} DHCP lease", (each["seconds_to_lease"] for each in leases))
 
 
 @benchmarks.long
@@ -45,8 +45,8 @@ def single_links(nodes: Nodes) -> Iterator[Measurement]:
     phases = [0.0] * SAMPLES + random_phases(SAMPLES)
     for case in CASES:
         delays = nodes["dut"].call(single.delays, case, phases)
-        yield durations(f"{case}, start of window", delays[:SAMPLES])
-        yield durations(f"{case}, random phase", delays[SAMPLES:])
+        yield durations(f"{case}: time to report, worst timing", delays[:SAMPLES])
+        yield durations(f"{case}: time to report, random timing", delays[SAMPLES:])
 
 
 @benchmarks.long
@@ -62,11 +62,17 @@ def cable_beside_closed_veths(nodes: Nodes) -> Iterator[Measurement]:
 def flapping_devices(nodes: Nodes) -> Iterator[Measurement]:
     dut = nodes["dut"]
     storm = dut.call(flapping.flap, "dummy", 1000, 5, 0)
-    yield counts("1,000 flaps in 5 s", "msgs", [storm["device_messages"]])
+    yield counts("link messages for 1,000 flaps in 5 s", "msgs", [storm["device_messages"]])
     storm = dut.call(flapping.flap, "dummy", 1000, 5, 1000)
-    yield counts("1,000 flaps in 5 s under 1,000 VLANs", "msgs", [storm["vlan_messages"]])
+    yield counts(
+        "VLANs' messages for 1,000 flaps in 5 s under 1,000 VLANs", "msgs", [storm["vlan_messages"]]
+    )
     storm = dut.call(flapping.flap, "veth", 5, 5, 1000)
-    yield counts("5 veth flaps in 5 s under 1,000 VLANs", "msgs", [storm["vlan_messages"]])
+    yield counts(
+        "VLANs' messages for 5 veth flaps in 5 s under 1,000 VLANs",
+        "msgs",
+        [storm["vlan_messages"]],
+    )
 
 
 @benchmarks.long
@@ -81,7 +87,7 @@ def bystanders_beside_1000_vlans(nodes: Nodes) -> Iterator[Measurement]:
         name = f"longest RTNL wait as 1,000 VLANs {change} carrier"
         yield durations(name, (each["longest_wait"] for each in turns))
     lost = [nodes["dut"].call(burst.messages_lost) for _ in range(BURST_SAMPLES)]
-    yield counts("lost by a default-buffer listener, 1,000 VLANs", "msgs", lost)
+    yield counts("lost by a default-buffer listener as 1,000 VLANs come up", "msgs", lost)
 
 
 def spreading(name: str, bursts: list[list[float]]) -> Iterator[Finding]:
@@ -111,7 +117,7 @@ def counted_links(nodes: Nodes) -> Iterator[Measurement]:
     for case in COUNTED_CASES:
         # The trials of one set-up share an offset, so each sample has its own.
         trials = (nodes["dut"].call(single.delays, case, [0.0]) for _ in range(3 * SAMPLES))
-        yield durations(f"{case}, start of window", (delay for (delay,) in trials))
+        yield durations(f"{case}: time to report, worst timing", (delay for (delay,) in trials))
 
 
 @benchmarks.add

@@ -26,14 +26,16 @@ BRIEF_SAMPLES: dict[Kind, tuple[int, int, int]] = {"container": (5, 3, 1)}
 def waits(nodes: Nodes, samples: int, *, with_traffic: bool) -> Iterator[Measurement]:
     ensure_host(nodes)
     seen = [nodes["dut"].call(timing.waits, MANY.value, with_traffic) for _ in range(samples)]
-    name = f"{MANY.value:,} containers, with {'traffic' if with_traffic else 'bystanders'}:"
+    name = f"{MANY.value:,} containers stop, {'with' if with_traffic else 'without'} traffic:"
     # It varies with the number of newcomers, so a brief run relies on the quiet host's.
     if not benchmarks.is_brief:
         yield durations(f"{name} teardown", (each["seconds_to_end"] for each in seen))
     # A bystander misses what happens while it rests.
     waited = durations(f"{name} longest RTNL wait", (each["longest_rtnl_wait"] for each in seen))
     yield in_steps_of(bystander.REST_SECONDS * 1000, waited)
-    started = durations(f"{name} slowest start", (each["slowest_start"] for each in seen))
+    started = durations(
+        f"{name} slowest start of a new one", (each["slowest_start"] for each in seen)
+    )
     yield in_steps_of(newcomers.REST_SECONDS * 1000, started)
 
 
@@ -53,22 +55,23 @@ def quiet_host(nodes: Nodes) -> Iterator[Finding]:
     fleets = (1, max(1, MANY.value // 10), MANY.value)
     for kind, samples_by_fleet in (BRIEF_SAMPLES if benchmarks.is_brief else SAMPLES).items():
         points = []
+        noun = "empty namespace" if kind == "empty" else kind
         for count, samples in dict(zip(fleets, samples_by_fleet, strict=True)).items():
             lives = nodes["dut"].call(timing.lives, kind, count, samples)
-            name = f"{count:,} {kind}{'s' if kind == 'container' and count > 1 else ''}:"
+            name = f"{count:,} {noun}{'s' if count > 1 else ''}:"
             teardown = durations(f"{name} teardown", (each["seconds_to_end"] for each in lives))
             points.append((count, median(teardown["samples"])))
             yield in_steps_of(TICK_MS, teardown)
             yield durations(f"{name} creation", (each["seconds_to_start"] for each in lives))
         yield counts(f"{name} memory of each", "KiB", (each["bytes_each"] / 1024 for each in lives))
-        yield curve(f"{kind} teardown", "namespaces", "ms", points)
+        yield curve(f"{noun} teardown", "namespaces", "ms", points)
         if benchmarks.is_brief:
             continue
         runs = [nodes["dut"].call(churn.churn, kind, max(1, MANY.value // 2)) for _ in range(5)]
         times = (each["seconds_per_namespace"] for each in runs)
-        yield durations(f"{kind} churn: time for each", times)
+        yield durations(f"{noun} churn: time to start and stop each", times)
         backlogs = (each["largest_backlog"] for each in runs)
-        yield counts(f"{kind} churn: largest backlog", "netns", backlogs)
+        yield counts(f"{noun} churn: most namespaces awaiting teardown", "netns", backlogs)
 
 
 @benchmarks.add
@@ -100,7 +103,7 @@ def sustained(nodes: Nodes) -> Iterator[Measurement]:
     yield durations(f"{name} time for each", (each["seconds_per_pod"] for each in runs))
     yield counts(f"{name} peak memory", "KiB", (each["peak_bytes"] / 1024 for each in runs))
     times = (dut.call(churn.churn, "empty", 500)["seconds_per_namespace"] for _ in range(3))
-    yield durations("empty namespaces without a pause: time for each", times)
+    yield durations("empty namespaces start and stop without a pause: time for each", times)
     interrupts = (dut.call(barriers.interrupts_for_each_tap, 20) for _ in range(3))
     yield counts("interrupts to a busy CPU for each tap", "IPIs", interrupts)
 
@@ -127,6 +130,6 @@ def small_parts(nodes: Nodes) -> Iterator[Measurement]:
     yield durations("a VRF's work as it is deleted", [seconds])
     for change, function in (("en", "br_stp_enable_port"), ("dis", "br_stp_disable_port")):
         seconds = dut.call(parts.flapping_a_port, function, 100)
-        yield durations(f"{change}abling one of 100 ports", [seconds])
+        yield durations(f"{change}abling one of 100 bridge ports", [seconds])
     seconds = dut.call(parts.forgetting_ids, 100)
     yield durations("dropping the ids of 100 namespaces beside 100 containers", [seconds])

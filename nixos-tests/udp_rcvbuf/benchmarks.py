@@ -22,15 +22,17 @@ def tuning(nodes: Nodes) -> Iterator[Measurement]:
     for place, producer in PRODUCERS.items():
         for burst in BURSTS:
             seen = nodes["dut"].call(diagnosis.cure, producer, burst, None, WITH_BTF, samples=9)
-            name = f"tuning, not a patch: {burst}, {place},"
-            yield durations(f"{name} before", (each["seconds"] for each in seen["before"]))
-            yield durations(f"{name} after", (each["seconds"] for each in seen["after"]))
+            name = f"tuning, not a patch: burst of {burst} datagrams, {place},"
+            yield durations(f"{name} default buffer", (each["seconds"] for each in seen["before"]))
+            yield durations(f"{name} advised buffer", (each["seconds"] for each in seen["after"]))
 
 
 @benchmarks.long
 @benchmarks.add
 def flood(nodes: Nodes) -> Iterator[Measurement]:
-    yield rates("read under flood", nodes["dut"].call(costs.flooded_readers_rates, 9))
+    yield rates(
+        "datagrams read from a flooded socket", nodes["dut"].call(costs.flooded_readers_rates, 9)
+    )
 
 
 benchmarks.use_instruction_clock("dut")

@@ -22,7 +22,7 @@ def floods(nodes: Nodes, way: str) -> Iterator[Measurement]:
         name = f"{way}, {senders} sender{'s' if senders > 1 else ''}:"
         yield rates(f"{name} packets", (each["packets_per_second"] for each in seen))
         waits = (each["contended_per_thousand"] for each in seen)
-        yield counts(f"{name} contention per 1,000", "waits", waits)
+        yield counts(f"{name} lock contention per 1,000 packets", "waits", waits)
 
 
 @benchmarks.long
@@ -49,7 +49,7 @@ def per_packet(nodes: Nodes) -> Iterator[Measurement]:
     bare = cost.pop(BARE)
     yield instructions(f"{BARE}: a whole send()", [bare])
     for way, seconds in cost.items():
-        yield instructions(f"{way}: added to that", [seconds - bare])
+        yield instructions(f"{way}: work added to a bare NIC's send()", [seconds - bare])
 
 
 @benchmarks.add
@@ -58,8 +58,10 @@ def lower_events(nodes: Nodes) -> Iterator[Finding]:
     none = nodes["dut"].call(costs.lower_event, 0)
     for vlans in [*(few for few in (1, 10, 100, 1000) if few < MANY.value), MANY.value]:
         seconds = nodes["dut"].call(costs.lower_event, vlans) - none
-        name = f"a lower device's event: added by {vlans:,} VLAN{'s' if vlans > 1 else ''}"
+        name = (
+            f"a lower device's MTU change: work added by {vlans:,} VLAN{'s' if vlans > 1 else ''}"
+        )
         points.append((vlans, seconds * 1e9))
         # The trace counts whole microseconds.
         yield in_steps_of(1000, instructions(name, [seconds]))
-    yield curve("added to a lower device's event", "VLANs", "instructions", points)
+    yield curve("work added to a lower device's MTU change", "VLANs", "instructions", points)

@@ -12,6 +12,7 @@ from typing import Any, cast
 
 from netproof.errors import NetproofError
 from netproof.report import page, plain
+from netproof.report.former_names import rename_figures
 from netproof.results import FORMAT_VERSION, RESULTS_FILE, RUN_FILE, Results, write_json
 
 
@@ -93,6 +94,7 @@ def load(path: Path) -> Results:
             _upgrade_from_1(content)
         if (version := content["format_version"]) != FORMAT_VERSION:
             raise NetproofError(f"{file} has format version {version}; update netproof to open it")
+        rename_figures(content)
         # Whatever can be reported is whole.
         plain.render(content)
         page.render(content)
