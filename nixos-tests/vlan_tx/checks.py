@@ -13,6 +13,8 @@ from .setups import cpu_count, ensure_ways
 checks = Checks()
 
 PACKETS = 50
+# The hub drops what its socket cannot hold, which is about 90 of these frames.
+NUMBERED = 30
 UDP, TCP = "netperf UDP_STREAM", "netperf TCP_RR"
 MULTI = WAYS[MQ].device
 
@@ -43,7 +45,7 @@ def every_queue_of_the_nic_carries_traffic(nodes: Nodes) -> None:
 def frames_arrive_tagged_and_in_order(nodes: Nodes) -> None:
     ensure_ways(nodes)
     nodes["peer"].call(capture.start, NIC)
-    nodes["dut"].call(queues.send_numbered, PACKETS)
+    nodes["dut"].call(queues.send_numbered, NUMBERED)
     tags = {way.device: [list(tag) for tag in way.tags] for way in WAYS.values()}
     flows = defaultdict(list)
     for frame in nodes["peer"].call(capture.finish):
@@ -52,7 +54,7 @@ def frames_arrive_tagged_and_in_order(nodes: Nodes) -> None:
         flows[device, cpu].append(int(number))
     expect(len(flows), "==", len(WAYS) * cpu_count(nodes), list(flows))
     for flow, numbers in flows.items():
-        expect(numbers, "==", list(range(PACKETS)), flow)
+        expect(numbers, "==", list(range(NUMBERED)), flow)
 
 
 @checks.guard

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from functools import partial
 
 from netproof.guest import capture, tracing
-from netproof.guest.system import detach, ip, output, pin
-from netproof.guest.waiting import receiving, wait_for
+from netproof.guest.system import detach, ip, output, pin, run
+from netproof.guest.waiting import PATIENCE_SECONDS, receiving, wait_for
 
 from . import senders
 from .ways import DEFAULT, NIC, SHAPED, WAYS, Way, cpus, shaped_vlan
@@ -106,6 +106,8 @@ def _end_capture() -> None:
 def send_numbered(count: int) -> None:
     for way in WAYS.values():
         senders.numbered_from_all(way, count)
+        # The answer shows that the hub has passed this burst on, and has room for the next.
+        run("ping", "-c", "1", "-w", str(PATIENCE_SECONDS), way.peer)
     _end_capture()
 
 
