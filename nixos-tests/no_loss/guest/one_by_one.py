@@ -4,19 +4,28 @@ On stock each request waits for RCU, and only that gives the listener time to re
 """
 
 import os
+import socket
+import time
 from collections.abc import Callable
+from typing import TypedDict
 
 from netproof.guest.system import ip
 from netproof.linux.namespaces import OWN_NAMESPACE, network_namespace
 from netproof.linux.rtnetlink import RTM_DELLINK, RTM_NEWLINK, RTMGRP_LINK, Links
 
-from .listeners import Habit, Tally, hear, overhear
-from .stage import isolate
+from .listeners import Habit, Tally, bytes_queued, hear, overhear, subscribe
+from .stage import QUIET_SECONDS, isolate
 
 _FIRST_INDEX = 100
 _NETLINK_KOBJECT_UEVENT, _KERNEL_UEVENTS = 15, 1
 # Stock's waits take two ticks of 4 ms or more.
 _SLOW = Habit(RTMGRP_LINK, batch=1, rest=0.006)
+_LESS_THAN_A_TICK = 0.003
+
+
+class Sleep(TypedDict):
+    slow_deletions_heard: int
+    stock_holds: int
 
 
 def _add(count: int, kind: str, *, where: str = "") -> range:
@@ -76,6 +85,22 @@ def vrf_deletions(count: int) -> Tally:
     isolate()
     delete = _for_each(_add(count, "type vrf table {index}"), Links().delete_link)
     return hear(_SLOW._replace(rest=0.03), RTM_DELLINK, count, delete)
+
+
+def deletions_beside_a_sleeper() -> Sleep:
+    """A deletion that does not wait for the tick fills the buffer and buys the sleeper no time."""
+    isolate()
+    indexes, links, slow = _add(150, "type dummy"), Links(), 0
+    time.sleep(QUIET_SECONDS)
+    with subscribe(Habit(RTMGRP_LINK)) as sleeper:
+        for number, index in enumerate(indexes):
+            before, started = bytes_queued(sleeper), time.monotonic()
+            links.delete_link(index)
+            if bytes_queued(sleeper) == before:
+                buffer = sleeper.getsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF)
+                return Sleep(slow_deletions_heard=slow, stock_holds=buffer * number // before)
+            slow += time.monotonic() - started > _LESS_THAN_A_TICK
+    raise RuntimeError(f"{len(indexes)} deletions did not fill the buffer")
 
 
 def vxlan_closings(count: int) -> Tally:
