@@ -19,5 +19,17 @@
   "bridge-fdb/dump-by-port" = [ "bridge-fdb/flush-batches" ];
   "bridge-fdb/ageing-queue" = [ "bridge-fdb/dump-by-port" ];
   "bridge-fdb/learning-limit" = [ "bridge-fdb/flush-batches" ];
+  "bridge-fdb/vid-index" = [ "common/listener-backlog" ];
+  "bridge-fdb/vxlan-index" = [
+    "common/listener-backlog"
+    "bridge-fdb/vxlan-dump"
+  ];
   "vlan-tx/slots-in-use" = [ "netns-teardown/vlan-no-devices" ];
+  "vlan-tx/dead-ipv4-routes" = [ "common/listener-backlog" ];
+  "vlan-tx/shared-ipv6-prefix" = [ "netns-teardown/ipv6-routes-by-device" ];
+  "vlan-tx/addresses-by-device" = [
+    "common/listener-backlog"
+    "netns-teardown/addrconf-empty-buckets"
+  ];
+  "vlan-tx/upper-links" = [ "common/listener-backlog" ];
 }

@@ -14,12 +14,14 @@ from netproof.results import (
     rates,
 )
 
-from .guest import ageing, cache_use, costs, races, wire
+from .guest import ageing, cache_use, costs, races, trunk_ports, vtep, wire
 from .network import ensure_network, flood, forget_addresses
 
 benchmarks = Benchmarks()
 
 MANY = benchmarks.size("entries", 100_000, brief=10_000)
+PORT_VLANS = benchmarks.size("port-vlans", trunk_ports.MOST_VLANS, brief=1000)
+TRUNK_PORTS = benchmarks.size("trunk-ports", 32, brief=4)
 
 
 @benchmarks.long
@@ -82,3 +84,31 @@ def per_packet(nodes: Nodes) -> Iterator[Measurement]:
     for name, seconds in nodes["dut"].call(costs.per_packet, MANY.value).items():
         yield instructions(f"the bridge's work per frame: {name}", [seconds])
     yield exact_count("size of one fdb entry", "bytes", nodes["dut"].call(cache_use.entry_size))
+
+
+@benchmarks.add
+def ports_with_many_vlans(nodes: Nodes) -> Iterator[Finding]:
+    dut, most, ports = nodes["dut"], PORT_VLANS.value, max(2, TRUNK_PORTS.value)
+    life = dut.call(trunk_ports.life, most, ports)
+    yield durations(f"giving a bridge's first port {most:,} VLANs", [life["given"]])
+    yield durations(f"giving its last port the same {most:,} VLANs", [life["given_to_another"]])
+    yield durations(f"deleting a port that has {most:,} VLANs", [life["port_deleted"]])
+    yield durations(f"deleting a bridge with {ports} such ports", [life["bridge_deleted"]])
+    sizes = sorted({max(1, most // share) for share in (8, 4, 2)} - {most})
+    lives = {vlans: dut.call(trunk_ports.life, vlans, 2) for vlans in sizes} | {most: life}
+    points = ((vlans, each["given"] * 1000) for vlans, each in lives.items())
+    yield curve("giving a port its VLANs", "VLANs", "ms", points)
+
+
+@benchmarks.add
+def vxlan_by_table_size(nodes: Nodes) -> Iterator[Finding]:
+    sizes = sorted({max(1, MANY.value // share) for share in (100, 10, 1)})
+    seen = {entries: nodes["dut"].call(vtep.costs, entries) for entries in sizes}
+    for work, by_size in {
+        "dumping one VXLAN entry": {size: each["dumped_entry"] for size, each in seen.items()},
+        "sending a frame through VXLAN": {size: each["sent_frame"] for size, each in seen.items()},
+    }.items():
+        for entries, seconds in by_size.items():
+            yield instructions(f"{entries:,} entries: {work}", [seconds])
+        points = ((entries, seconds * 1e9) for entries, seconds in by_size.items())
+        yield curve(work, "entries", "instructions", points)

@@ -6,8 +6,8 @@ from pathlib import Path
 from netproof.harness.expect import expect
 from netproof.harness.scenario import Checks, Nodes
 
-from . import cache_guards, forwarding
-from .guest import ageing, costs, counts, races, shuffle
+from . import cache_guards, forwarding, overlay
+from .guest import ageing, costs, counts, races, shuffle, trunk_ports, vtep
 
 checks = Checks()
 
@@ -19,6 +19,7 @@ BATCH = 32
 
 for guard in forwarding.GUARDS:
     checks.guard(guard)
+checks.guard(overlay.two_vteps_send_each_frame_where_its_entry_points)
 
 
 @checks.guard
@@ -151,3 +152,35 @@ def empty_ports_add_no_walk_to_a_dump(nodes: Nodes, patched: bool) -> None:
         expect(many / few, "<", 1.3, few, many)
     else:
         expect(many / few, ">", 1.8, few, many)
+
+
+@checks.proof
+def a_new_vlan_visits_none_of_the_ports_others(nodes: Nodes, patched: bool) -> None:
+    few, many = (nodes["dut"].call(trunk_ports.search_for_ids, vlans) for vlans in (100, 4000))
+    if patched:
+        expect(many / few, "<", 1.5, few, many)
+    else:
+        expect(many / few, ">", 4, few, many)
+
+
+def vtep_costs(nodes: Nodes) -> list[vtep.Costs]:
+    dut = nodes["dut"]
+    return [dut.call(vtep.costs, entries) for entries in (1000, 5000 if dut.is_debug else 40_000)]
+
+
+@checks.proof
+def a_vxlan_dump_visits_each_entry_once(nodes: Nodes, patched: bool) -> None:
+    few, many = (each["dumped_entry"] for each in vtep_costs(nodes))
+    if patched:
+        expect(many / few, "<", 1.1, few, many)
+    else:
+        expect(many / few, ">", 1.5, few, many)
+
+
+@checks.proof
+def a_vxlan_frame_visits_only_its_own_entry(nodes: Nodes, patched: bool) -> None:
+    few, many = (each["sent_frame"] for each in vtep_costs(nodes))
+    if patched:
+        expect(many / few, "<", 1.03, few, many)
+    else:
+        expect(many / few, ">", 1.06, few, many)

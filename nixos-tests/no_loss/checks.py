@@ -1,7 +1,10 @@
 """Each guard holds on the stock kernel too, and judges by what a user can see."""
 
+import difflib
+import zlib
 from collections.abc import Callable, Iterator, Mapping
 from itertools import product
+from pprint import pformat
 from statistics import median
 
 from netproof.harness.expect import expect
@@ -20,13 +23,16 @@ from .guest import (
     masquerade,
     multicast,
     one_by_one,
+    routers,
     spanning_tree,
     tags,
     teardown,
+    tunnels,
     twin,
     udp,
     vlan_removal,
 )
+from .guest.listeners import Tally
 from .guest.trunk import AT_ONCE, EACH_SECOND
 
 checks = Checks()
@@ -71,6 +77,10 @@ def require_whole_listings[Case](listings: Mapping[Case, dumps.Listing]) -> None
     )
 
 
+def require_all_heard(seen: Mapping[str, Tally]) -> None:
+    require_of_each(seen, lambda tally: not tally["missed"] and not tally["overruns"], "all heard")
+
+
 def require_fed_listeners(seen: Mapping[str, bursts.Burst], vlans: int) -> None:
     followed = {name: burst["followed"] for name, burst in seen.items()}
     require(set(followed.values()) == {vlans}, f"of {vlans} VLANs, these followed: {followed}")
@@ -98,6 +108,13 @@ def a_dump_beside_a_loop_lists_the_addresses_that_stay(nodes: Nodes) -> None:
         talked, listings = dut.call(dumps.beside_a_loop, sized(dut, 1500), 6, seed)
         expect(talked, ">", 0, "no address flapped")
         require_whole_listings(dict(enumerate(listings)))
+
+
+@checks.guard
+def a_vxlan_dump_that_pauses_lists_every_entry(nodes: Nodes) -> None:
+    dut = nodes["dut"]
+    for seed in seeds():
+        require_whole_listings(dut.call(tunnels.dumps_with_pauses, sized(dut, 2000), seed))
 
 
 @checks.guard
@@ -283,6 +300,7 @@ def a_listener_that_stocks_slowness_feeds_is_fed(nodes: Nodes) -> None:
         for where in ("the trunk", "another port")
     }
     seen["VLANs with gaps"] = dut.call(batches.delete_every_other_vlan, 600, 20_000)
+    seen["a VLAN range is added"] = dut.call(batches.add_a_vlan_range)
     seen["among closed devices"] = dut.call(batches.lose_carrier_on_every_other_device)
     seen["around closed devices"] = dut.call(batches.lose_carrier_around_closed_devices)
     # Later kernels are fast here themselves.
@@ -290,7 +308,7 @@ def a_listener_that_stocks_slowness_feeds_is_fed(nodes: Nodes) -> None:
         seen["carrier loss"] = dut.call(batches.lose_carrier_with_slow_grace_periods, 150)
         if not dut.is_debug:
             seen["namespace ids"] = dut.call(batches.end_namespaces_with_ids, 400)
-    require_of_each(seen, lambda tally: not tally["missed"] and not tally["overruns"], "all heard")
+    require_all_heard(seen)
 
 
 @checks.guard
@@ -306,7 +324,41 @@ def a_slow_listener_hears_devices_that_change_one_by_one(nodes: Nodes) -> None:
     if dut.linux < (7, 0):
         workloads += [one_by_one.vrf_deletions, one_by_one.vxlan_closings]
     seen = {each.__name__: dut.call(each, sized(dut, 250, debug=100)) for each in workloads}
-    require_of_each(seen, lambda tally: not tally["missed"] and not tally["overruns"], "all heard")
+    require_all_heard(seen)
+
+
+@checks.guard
+def a_listener_can_sleep_for_as_long_as_on_stock(nodes: Nodes) -> None:
+    require_of_each(
+        {"one by one": nodes["dut"].call(one_by_one.deletions_beside_a_sleeper)},
+        # The head start is rounded to whole messages.
+        lambda seen: seen["slow_deletions_heard"] >= seen["stock_holds"] - 2,
+        "as many deletions at stock's pace as stock's buffer holds",
+    )
+
+
+@checks.guard
+def a_routing_daemon_hears_a_trunk_go_and_come(nodes: Nodes) -> None:
+    dut = nodes["dut"]
+    require_all_heard(dut.call(routers.daemon_beside_a_trunk, sized(dut, 150, debug=60), 8000))
+
+
+@checks.guard
+def routes_and_their_events_end_as_by_stocks_way(nodes: Nodes) -> None:
+    dut = nodes["dut"]
+    steps = sized(dut, 40, debug=20)
+    for seed in seeds():
+        quick, slow = (
+            dut.call(routers.story, seed, steps, beside_an_overrun_listener=overrun)
+            for overrun in (False, True)
+        )
+        tables = "\n".join(line for step in slow for line in step["tables"])
+        for kind in ("nexthop via", "nhid", "table 7", "via fe80::3"):
+            expect(tables, "contains", kind)
+        print(f"  checksum of the story: {zlib.crc32(repr(quick).encode())}", flush=True)
+        for number, (seen, wanted) in enumerate(zip(quick, slow, strict=True)):
+            changes = difflib.unified_diff(*(pformat(each).splitlines() for each in (wanted, seen)))
+            require(seen == wanted, "\n".join([f"step {number}: {seen['command']}", *changes]))
 
 
 @checks.proof

@@ -1,11 +1,20 @@
-"""Packet rates, lock contention, and what a VLAN adds to a packet."""
+"""Packet rates, lock contention, what a VLAN adds to a packet, and what a whole trunk costs."""
 
 from collections.abc import Iterator
 
 from netproof.harness.scenario import Benchmarks, Nodes
-from netproof.results import Finding, Measurement, counts, curve, in_steps_of, instructions, rates
+from netproof.results import (
+    Finding,
+    Measurement,
+    counts,
+    curve,
+    durations,
+    in_steps_of,
+    instructions,
+    rates,
+)
 
-from .guest import costs
+from .guest import costs, trunk
 from .guest.ways import BARE, DEFAULT, WAYS
 from .setups import cpu_count, ensure_ways
 
@@ -13,6 +22,7 @@ benchmarks = Benchmarks()
 benchmarks.scale_with_host("dut")
 
 MANY = benchmarks.size("lower-vlans", 4000, brief=1000)
+TRUNK = benchmarks.size("trunk-vlans", 4000, brief=500)
 
 
 def floods(nodes: Nodes, way: str) -> Iterator[Measurement]:
@@ -65,3 +75,22 @@ def lower_events(nodes: Nodes) -> Iterator[Finding]:
         # The trace counts whole microseconds.
         yield in_steps_of(1000, instructions(name, [seconds]))
     yield curve("work added to a lower device's MTU change", "VLANs", "instructions", points)
+
+
+@benchmarks.add
+def addressed_trunk(nodes: Nodes) -> Iterator[Finding]:
+    most = TRUNK.value
+    sizes = sorted({max(2, most // share) for share in (8, 4, 2, 1)})
+    lives = {vlans: nodes["dut"].call(trunk.life, vlans) for vlans in sizes}
+    name, whole = f"{sizes[-1]:,} addressed VLANs:", lives[sizes[-1]]
+    sample = min(trunk.SAMPLE, sizes[-1] // 2)
+    yield durations(f"{name} adding the first {sample}", [whole["first"]])
+    yield durations(f"{name} adding the last {sample}", [whole["last"]])
+    for work, by_size in {
+        "their parent goes down": {size: each["down"] for size, each in lives.items()},
+        "their parent comes up": {size: each["up"] for size, each in lives.items()},
+        "their parent is deleted": {size: each["deleted"] for size, each in lives.items()},
+    }.items():
+        yield durations(f"{name} {work}", [by_size[sizes[-1]]])
+        points = ((vlans, seconds * 1000) for vlans, seconds in by_size.items())
+        yield curve(f"addressed VLANs: {work}", "VLANs", "ms", points)

@@ -6,7 +6,7 @@ from netproof.guest import capture
 from netproof.harness.expect import expect
 from netproof.harness.scenario import Checks, Nodes, require
 
-from .guest import costs, locks, queues, senders
+from .guest import costs, locks, queues, senders, trunk
 from .guest.ways import BARE, DEFAULT, DOT1Q, MQ, NIC, ONE_QDISC, QINQ, RESELECTION, WAYS
 from .setups import cpu_count, ensure_ways
 
@@ -127,14 +127,16 @@ def a_socket_that_moves_keeps_its_queue_until_it_is_safe(nodes: Nodes) -> None:
 @checks.proof
 def a_plain_packet_is_validated_only_for_the_nic(nodes: Nodes, patched: bool) -> None:
     ensure_ways(nodes)
-    dut, device = nodes["dut"], WAYS[DEFAULT].device
+    dut = nodes["dut"]
 
-    def validations_each() -> int:
-        return dut.call(costs.calls_for, "netif_skb_features", DEFAULT, PACKETS) // PACKETS
+    def validations_each(way: str) -> int:
+        return dut.call(costs.calls_for, "netif_skb_features", way, PACKETS) // PACKETS
 
-    expect(validations_each(), "==", 1 if patched else 2)
-    dut.run(f"ethtool --offload {device} sg off", undo=f"ethtool --offload {device} sg on")
-    expect(validations_each(), "==", 2)
+    for way in (DEFAULT, ONE_QDISC):
+        expect(validations_each(way), "==", 1 if patched else 2, way)
+        offload = f"ethtool --offload {WAYS[way].device} sg"
+        dut.run(f"{offload} off", undo=f"{offload} on")
+        expect(validations_each(way), "==", 2, way)
 
 
 @checks.guard
@@ -180,3 +182,43 @@ def an_event_visits_only_the_vlans_that_exist(nodes: Nodes, patched: bool) -> No
         expect(added, "<", 10_000, none, one)
     else:
         expect(added, ">", 50_000, none, one)
+
+
+@checks.proof
+def a_vlan_visits_only_its_own_ipv4_routes(nodes: Nodes, patched: bool) -> None:
+    vlans = 50
+    seen = nodes["dut"].call(trunk.ipv4_walks, vlans)
+    expect(seen["flushes"], "==", vlans, seen)
+    if patched:
+        expect(seen["walks"], "==", 0, seen)
+    else:
+        expect(seen["walks"], ">=", vlans, seen)
+
+
+def expect_growth(nodes: Nodes, functions: list[str], *, patched: bool) -> None:
+    """Compare what one VLAN costs in each function, beside few others and beside many."""
+    dut = nodes["dut"]
+    sizes = (10, 150 if dut.is_debug else 1000)
+    few, many = (dut.call(trunk.cost_of_one_more, vlans, functions) for vlans in sizes)
+    for function in functions:
+        growth = many[function] / few[function]
+        print(f"  {function}: {few[function] * 1e6:.0f} to {many[function] * 1e6:.0f} us")
+        if patched:
+            expect(growth, "<", 1.4, function, few, many)
+        else:
+            expect(growth, ">", 1.8, function, few, many)
+
+
+@checks.proof
+def a_vlan_skips_the_others_on_a_shared_ipv6_prefix(nodes: Nodes, patched: bool) -> None:
+    expect_growth(nodes, ["fib6_add", "rt6_disable_ip"], patched=patched)
+
+
+@checks.proof
+def a_vlan_visits_only_its_own_ipv6_addresses(nodes: Nodes, patched: bool) -> None:
+    expect_growth(nodes, ["ipv6_add_addr"], patched=patched)
+
+
+@checks.proof
+def a_vlan_is_linked_without_visiting_the_others(nodes: Nodes, patched: bool) -> None:
+    expect_growth(nodes, ["netdev_upper_dev_link"], patched=patched)

@@ -1,9 +1,7 @@
 """What operations on a table of a given size cost. Meant for the instruction clock."""
 
 import socket
-import time
 from collections import deque
-from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Literal, TypedDict
 
@@ -12,6 +10,7 @@ from netproof.guest.system import ip
 
 from . import fdb, frames
 from .rig import BRIDGE, Port, configure, learnt, rig
+from .timing import let_rcu_finish, timed
 
 VLAN_RANGE = range(2, 1002)
 PACKETS = 10_000
@@ -22,17 +21,6 @@ type Whereabouts = Literal["another port", "another VLAN", "those VLANs"]
 class Pair(TypedDict):
     empty: float
     full: float
-
-
-def _timed(action: Callable[[], object]) -> float:
-    started = time.monotonic()
-    action()
-    return time.monotonic() - started
-
-
-def _let_rcu_finish() -> None:
-    """The table also grows in the background."""
-    time.sleep(0.5)
 
 
 def port_down(entries: int) -> Pair:
@@ -46,7 +34,7 @@ def port_down(entries: int) -> Pair:
                 quiet.learn(range(entries, entries + 10))
                 made.bridges.set_up(quiet.ifindex, up=False)
 
-            _let_rcu_finish()
+            let_rcu_finish()
             # Leaves out the waits for RCU, which would hide the bridge's work.
             return tracing.quickest_call("br_stp_disable_port", reopen_and_close)
 
@@ -63,8 +51,8 @@ def vlan_range(entries: int, whereabouts: Whereabouts) -> float:
             trunk.send(frames.announcement(n, VLAN_RANGE[n % 1000]) for n in range(entries))
         else:
             (other if whereabouts == "another port" else trunk).learn(range(entries))
-        _let_rcu_finish()
-        seconds = _timed(lambda: made.bridges.set_vlans(trunk.ifindex, VLAN_RANGE, present=False))
+        let_rcu_finish()
+        seconds = timed(lambda: made.bridges.set_vlans(trunk.ifindex, VLAN_RANGE, present=False))
         if learnt() != (0 if whereabouts == "those VLANs" else entries):
             raise RuntimeError(f"{learnt()} of {entries} entries in {whereabouts} are left")
         return seconds
@@ -76,7 +64,7 @@ def flush_holds(entries: int) -> list[float]:
         ours = f"lock == {made.hash_lock()} && {tracing.own_calls()}"
         (port,) = made.add_ports(1)
         port.learn(range(entries))
-        _let_rcu_finish()
+        let_rcu_finish()
         probes = (
             tracing.Probe(f"_raw_spin_{x}_bh", "lock=$arg1", ours) for x in ("lock", "unlock")
         )
@@ -91,9 +79,9 @@ def dump(entries: int, ports: int, busy_ports: int) -> float:
     with rig() as made:
         for first, port in enumerate(made.add_ports(ports)[:busy_ports]):
             port.learn(range(first, entries, busy_ports))
-        _let_rcu_finish()
+        let_rcu_finish()
         # The least, since the timers of new ports can only add to it.
-        return min(_timed(lambda: deque(made.bridges.buffers(), maxlen=0)) for _ in range(3))
+        return min(timed(lambda: deque(made.bridges.buffers(), maxlen=0)) for _ in range(3))
 
 
 def per_packet(entries: int) -> dict[str, float]:
@@ -107,10 +95,8 @@ def per_packet(entries: int) -> dict[str, float]:
             made.bridges.add(socket.if_nametoindex("out"), address, "static")
 
         def cost(port: Port, batch: list[bytes]) -> float:
-            _let_rcu_finish()
-            return (_timed(lambda: port.send(batch)) - _timed(lambda: idle.send(batch))) / len(
-                batch
-            )
+            let_rcu_finish()
+            return (timed(lambda: port.send(batch)) - timed(lambda: idle.send(batch))) / len(batch)
 
         def announcements(start: int) -> list[bytes]:
             return [frames.announcement(number) for number in range(start, start + PACKETS)]

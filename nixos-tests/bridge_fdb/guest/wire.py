@@ -53,9 +53,9 @@ def set_up_host(host: str) -> None:
     wait_for(f"{NIC} up", lambda: read(operstate), lambda state: state == "up")
 
 
-def _raw_socket() -> socket.socket:
+def _raw_socket(device: str = NIC) -> socket.socket:
     raw = socket.socket(socket.AF_PACKET, socket.SOCK_RAW, 0)
-    raw.bind((NIC, 0))
+    raw.bind((device, 0))
     return raw
 
 
@@ -68,9 +68,9 @@ def announce(first: int, count: int, vid: int = 0) -> None:
             time.sleep(_FLOOD_REST_SECONDS)
 
 
-def probe(targets: list[tuple[int, int]]) -> None:
+def probe(targets: list[tuple[int, int]], device: str = NIC) -> None:
     """Send to each numbered address in its VLAN, and then end all hosts' captures."""
-    raw = _raw_socket()
+    raw = _raw_socket(device)
     own = raw.getsockname()[4]
     for number, vid in targets:
         raw.send(frames.frame(own, frames.address(number), vid, capture.marked(str(number))))

@@ -16,7 +16,7 @@ from netproof.linux.namespaces import OWN_NAMESPACE, network_namespace
 from netproof.linux.rtnetlink import RTM_DELLINK, RTM_NEWLINK, RTMGRP_LINK, Links
 
 from . import frames
-from .bridge import NO_AGEING, RTM_DELNEIGH, RTMGRP_NEIGH, Bridge
+from .bridge import NO_AGEING, RTM_DELNEIGH, RTM_NEWNEIGH, RTMGRP_NEIGH, Bridge
 from .listeners import SOL_NETLINK, Habit, Tally, hear, subscribe
 from .stage import QUIET_SECONDS, isolate, setting
 from .trunk import Trunk
@@ -78,6 +78,17 @@ def delete_every_other_vlan(vlans: int, bystanders: int) -> Tally:
     other.send(map(frames.hello, range(bystanders)))
     habit = Habit(RTMGRP_BRVLAN, rest=0.005)
     return hear(habit, RTM_DELVLAN, vlans, partial(bridge.delete_vlans, trunk, vids))
+
+
+def add_a_vlan_range() -> Tally:
+    """Stock searches the 3,000 VLANs that the port has for each new one."""
+    isolate()
+    bridge, vids = Bridge(1, f"vlan_filtering 1 mcast_snooping 0 {NO_AGEING}"), range(3002, 4002)
+    (trunk,) = bridge.ports
+    bridge.add_vlans(trunk, range(2, vids.start))
+    habit = Habit(RTMGRP_NEIGH, rest=0.003)
+    # The port's own address is entered in each VLAN.
+    return hear(habit, RTM_NEWNEIGH, len(vids), partial(bridge.add_vlans, trunk, vids))
 
 
 def lose_carrier_with_slow_grace_periods(vlans: int) -> Tally:

@@ -21,7 +21,7 @@ _CHURN = 40
 class Listing(TypedDict):
     pauses: int
     missing: int
-    # Listed on a port that the address was never on.
+    # Listed at a place where the address never was.
     invented: int
 
 

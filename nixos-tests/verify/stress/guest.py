@@ -28,6 +28,10 @@ CALLS = {
     "devices moved": "netdev_change_owner",
     "tunnel sockets released": "udp_tunnel_sock_release",
     "fdb dumps": "br_fdb_dump",
+    "IPv4 flushes": "fib_flush",
+    "IPv6 routes deleted": "fib6_del",
+    "VXLAN dumps": "vxlan_fdb_dump",
+    "VXLAN packets": "vxlan_xmit",
 }
 EVENTS = {
     "addresses learnt or moved": "bridge/br_fdb_update",

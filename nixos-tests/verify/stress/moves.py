@@ -137,8 +137,7 @@ def roam(worker: Worker) -> None:
                 os.write(worker.dice.choice(worker.taps), (address * 2 + tag).ljust(64, b"\0"))
 
 
-def use_vlans(worker: Worker) -> None:
-    lower, vids = worker.device(), worker.dice.sample(VLANS, 4)
+def _add_vlans(worker: Worker, lower: str, vids: list[int]) -> None:
     commands = []
     for vid in vids:
         name = f"{lower}.{vid}"
@@ -149,6 +148,11 @@ def use_vlans(worker: Worker) -> None:
             f"route replace fd00:{vid}::/64 dev {name}",
         ]
     worker.batch("ip", commands)
+
+
+def use_vlans(worker: Worker) -> None:
+    lower, vids = worker.device(), worker.dice.sample(VLANS, 4)
+    _add_vlans(worker, lower, vids)
     _send(worker, [f"10.{vid}.0.2" for vid in VLANS])
     worker.batch(
         "ip",
@@ -159,6 +163,57 @@ def use_vlans(worker: Worker) -> None:
             f"link delete {lower}.{vids[3]}",
         ],
     )
+
+
+def change_routes(worker: Worker) -> None:
+    """They share prefixes, and go with the VLANs and addresses that other workers take away."""
+    dice, lower = worker.dice, worker.device()
+
+    def hop(family: int) -> str:
+        vid = dice.choice(VLANS)
+        return f"via {f'10.{vid}.0.2' if family == 4 else 'fe80::2'} dev {lower}.{vid} onlink"
+
+    def route(prefix: str) -> str:
+        verb = dice.choice(("append", "append", "replace", "delete"))
+        return f"route {verb} {prefix} table {dice.choice(('main', 1))} metric {dice.choice(VLANS)}"
+
+    _add_vlans(worker, lower, dice.sample(VLANS, 4))
+    worker.some(
+        "ip",
+        lambda: f"{route('172.16.0.0/24')} {hop(4)}",
+        lambda: f"{route('172.16.0.0/25')} nexthop {hop(4)} nexthop {hop(4)}",
+        lambda: f"{route('172.16.0.0/24')} nhid 1",
+        lambda: f"{route('fe80::/64')} dev {lower}.{dice.choice(VLANS)}",
+        lambda: f"{route('fe80::/64')} nexthop {hop(6)} nexthop {hop(6)}",
+        lambda: f"nexthop replace id 1 {hop(4)}",
+    )
+    worker.batch("ip", [f"link set {lower} down", f"link set {lower} up"])
+
+
+def use_a_vtep(worker: Worker) -> None:
+    """Its table is long enough for a dump to pause, while other workers change or delete it."""
+    dice = worker.dice
+    worker.batch(
+        "ip",
+        [
+            *(["link delete vtep"] if worker.is_unlucky() else []),
+            "link add vtep up type vxlan id 9 dstport 4789 remote 10.0.9.9",
+            "address replace 10.30.0.1/24 dev vtep",
+            "neighbour replace 10.30.0.2 lladdr 06:00:00:00:00:01 dev vtep",
+        ],
+    )
+
+    def entry() -> str:
+        mac = (0x0600 << 32 | dice.randrange(3 * ADDRESSES)).to_bytes(6).hex(":")
+        return f"{mac} dev vtep self dst 10.0.9.9"
+
+    changes = [f"fdb replace {entry()}" for _ in range(ADDRESSES)]
+    changes += [f"fdb delete {entry()}" for _ in range(STEPS)]
+    flood = f"00:00:00:00:00:00 dev vtep self dst 10.0.9.{dice.choice(VLANS)}"
+    worker.batch(
+        "bridge", [*changes, f"fdb {dice.choice(('append', 'delete'))} {flood}", "fdb show"]
+    )
+    _send(worker, ["10.30.0.2"])
 
 
 def flap(worker: Worker) -> None:
@@ -273,6 +328,8 @@ MOVES: list[Callable[[Worker], None]] = [
     roam,
     use_vlans,
     use_vlans,
+    change_routes,
+    use_a_vtep,
     flap,
     start_and_end_containers,
     move_devices,

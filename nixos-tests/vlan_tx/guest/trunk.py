@@ -1,0 +1,122 @@
+"""An access router's trunk, whose VLANs each have an IPv4 address and IPv6 on."""
+
+import os
+import socket
+import struct
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import TypedDict
+
+from netproof.guest import tracing
+from netproof.guest.system import ip
+from netproof.linux.netlink import NLM_F_CREATE, attribute, nested, text
+from netproof.linux.rtnetlink import (
+    IFADDRMSG,
+    IFF_UP,
+    IFINFOMSG,
+    IFLA_IFNAME,
+    RTM_NEWADDR,
+    RTM_NEWLINK,
+    Links,
+)
+
+_IFLA_LINK, _IFLA_LINKINFO, _IFLA_INFO_KIND, _IFLA_INFO_DATA, _IFLA_VLAN_ID = 5, 18, 1, 2, 1
+_IFA_LOCAL = 2
+_PARENT, _BEFORE_FIRST_VLAN = 100, 1000
+# Enough for the kernel's workers to finish with the addresses.
+_SETTLING_SECONDS = 2
+# The VLANs whose adding is timed, at either end.
+SAMPLE = 200
+
+
+class Life(TypedDict):
+    first: float
+    last: float
+    down: float
+    up: float
+    deleted: float
+
+
+class Trunk(Links):
+    """Uses raw requests, since iproute2 costs more than the kernel does."""
+
+    def __init__(self) -> None:
+        os.unshare(os.CLONE_NEWNET)
+        super().__init__()
+        ip([f"link add trunk index {_PARENT} up type dummy"])
+
+    def add(self, vids: range) -> None:
+        for vid in vids:
+            ifindex = _BEFORE_FIRST_VLAN + vid
+            kind = nested(
+                _IFLA_LINKINFO,
+                text(_IFLA_INFO_KIND, "vlan"),
+                nested(_IFLA_INFO_DATA, attribute(_IFLA_VLAN_ID, struct.pack("=H", vid))),
+            )
+            link = IFINFOMSG.pack(socket.AF_UNSPEC, 0, ifindex, IFF_UP, IFF_UP)
+            link += text(IFLA_IFNAME, f"v{vid}") + attribute(_IFLA_LINK, struct.pack("=I", _PARENT))
+            self.request(f"VLAN {vid}", RTM_NEWLINK, link + kind, NLM_F_CREATE)
+            address = IFADDRMSG.pack(socket.AF_INET, 24, 0, 0, ifindex)
+            address += attribute(_IFA_LOCAL, struct.pack("!BHB", 10, vid, 1))
+            self.request(f"VLAN {vid}'s address", RTM_NEWADDR, address, NLM_F_CREATE)
+
+
+@contextmanager
+def _trunk(vlans: int) -> Iterator[Trunk]:
+    trunk = Trunk()
+    trunk.add(range(1, vlans + 1))
+    time.sleep(_SETTLING_SECONDS)
+    yield trunk
+    # Left to the namespace's end, this work would disturb the next measurement.
+    trunk.delete_link(_PARENT)
+
+
+def _timed(action: Callable[[], object]) -> float:
+    time.sleep(_SETTLING_SECONDS)
+    started = time.monotonic()
+    action()
+    return time.monotonic() - started
+
+
+def life(vlans: int) -> Life:
+    """Time each stage of a trunk's life. Meant for the instruction clock."""
+    # The first VLAN of a boot may have to load its module.
+    with _trunk(1):
+        pass
+    trunk, vids = Trunk(), range(1, vlans + 1)
+    sample = min(SAMPLE, vlans // 2)
+    first = _timed(partial(trunk.add, vids[:sample]))
+    trunk.add(vids[sample:-sample])
+    return Life(
+        first=first,
+        last=_timed(partial(trunk.add, vids[-sample:])),
+        down=_timed(partial(trunk.set_up, _PARENT, up=False)),
+        up=_timed(partial(trunk.set_up, _PARENT, up=True)),
+        deleted=_timed(partial(trunk.delete_link, _PARENT)),
+    )
+
+
+def ipv4_walks(vlans: int) -> dict[str, int]:
+    """Close the trunk, and count the VLANs that lose routes and the walks of whole tables."""
+    with (
+        _trunk(vlans) as trunk,
+        tracing.count_calls("fib_flush", condition=tracing.own_calls()) as flushes,
+        tracing.count_calls("fib_table_flush", condition=tracing.own_calls()) as walks,
+    ):
+        trunk.set_up(_PARENT, up=False)
+        return {"flushes": flushes.hits, "walks": walks.hits}
+
+
+def cost_of_one_more(vlans: int, functions: list[str]) -> dict[str, float]:
+    """The time in each function as one VLAN comes and goes beside so many others."""
+    with _trunk(vlans) as trunk:
+        # It makes the table one that has to be searched for siblings.
+        ip(["route add fd00::/64 nexthop via fe80::1 dev v1 nexthop via fe80::2 dev v2"])
+
+        def come_and_go() -> None:
+            trunk.add(range(vlans + 1, vlans + 2))
+            trunk.delete_link(_BEFORE_FIRST_VLAN + vlans + 1)
+
+        return {function: tracing.quickest_call(function, come_and_go) for function in functions}
