@@ -8,6 +8,10 @@ let
   inherit (import ../../patches) allAreas select standalone;
   series = select { inherit version; };
 
+  argumentOf =
+    entry: "${entry.name}=${builtins.concatStringsSep ":" (map (form: "${form}") entry.forms)}";
+
+  # It names only what is left out, because a script may be no longer than one argument of a command.
   appliesWithout =
     { name, ... }:
     let
@@ -15,13 +19,11 @@ let
         inherit version;
         excludePatches = [ name ];
       };
-      argumentOf =
-        entry: "${entry.name}=${builtins.concatStringsSep ":" (map (form: "${form}") entry.forms)}";
+      leftOut = builtins.filter (entry: !builtins.elem entry rest) series;
     in
     ''
       echo "without ${name}"
-      bash ${../../pkgs/kernel/fit-series.sh} ${kernels.source} ${version} fitted ${toString (map argumentOf rest)} >/dev/null
-      rm -rf fitted
+      fit_without ${toString (map (entry: entry.name) leftOut)}
     '';
 
   check =
@@ -58,6 +60,14 @@ in
 
   exclusions = check "exclusions" { } ''
     export APPLY_SERIES=${../../pkgs/kernel/apply-series.sh} FINGERPRINTS=/dev/null
+    fit_without() {
+      local argument rest=()
+      for argument in ${toString (map argumentOf series)}; do
+        [[ " $* " == *" ''${argument%%=*} "* ]] || rest+=("$argument")
+      done
+      bash ${../../pkgs/kernel/fit-series.sh} ${kernels.source} ${version} fitted "''${rest[@]}" >/dev/null
+      rm -rf fitted
+    }
     ${builtins.concatStringsSep "\n" (map appliesWithout series)}
   '';
 }
