@@ -357,7 +357,7 @@ def routes_and_their_events_end_as_by_stocks_way(nodes: Nodes) -> None:
             expect(tables, "contains", kind)
         print(f"  checksum of the story: {zlib.crc32(repr(quick).encode())}", flush=True)
         for number, (seen, wanted) in enumerate(zip(quick, slow, strict=True)):
-            changes = difflib.unified_diff(*(pformat(each).splitlines() for each in (wanted, seen)))
+            changes = difflib.unified_diff(pformat(wanted).splitlines(), pformat(seen).splitlines())
             require(seen == wanted, "\n".join([f"step {number}: {seen['command']}", *changes]))
 
 

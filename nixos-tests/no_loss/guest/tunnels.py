@@ -5,6 +5,7 @@ import socket
 import struct
 import subprocess
 from collections.abc import Callable, Iterator
+from itertools import islice
 
 from netproof.guest.system import ip
 from netproof.linux import netlink
@@ -69,8 +70,7 @@ def dumps_with_pauses(hosts: int, seed: int) -> dict[str, Listing]:
     newcomers = _hosts(range(hosts, hosts + 50))
 
     def dump_a_little(_: int) -> None:
-        for _ in zip(range(dice.randrange(1, 6)), _buffers(), strict=False):
-            pass
+        list(islice(_buffers(), dice.randrange(1, 6)))
 
     def at(pause: int, action: Callable[[], object]) -> Callable[[int], object]:
         return lambda now: now == pause and action()
