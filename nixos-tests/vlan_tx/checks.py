@@ -211,7 +211,7 @@ def expect_growth(nodes: Nodes, functions: list[str], *, patched: bool) -> None:
 
 @checks.proof
 def a_vlan_skips_the_others_on_a_shared_ipv6_prefix(nodes: Nodes, patched: bool) -> None:
-    expect_growth(nodes, ["fib6_add", "rt6_disable_ip"], patched=patched)
+    expect_growth(nodes, ["fib6_add", "fib6_del"], patched=patched)
 
 
 @checks.proof

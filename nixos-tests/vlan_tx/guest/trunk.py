@@ -112,8 +112,6 @@ def ipv4_walks(vlans: int) -> dict[str, int]:
 def cost_of_one_more(vlans: int, functions: list[str]) -> dict[str, float]:
     """The time in each function as one VLAN comes and goes beside so many others."""
     with _trunk(vlans) as trunk:
-        # It makes the table one that has to be searched for siblings.
-        ip(["route add fd00::/64 nexthop via fe80::1 dev v1 nexthop via fe80::2 dev v2"])
 
         def come_and_go() -> None:
             trunk.add(range(vlans + 1, vlans + 2))
