@@ -1,5 +1,6 @@
 """An access router's trunk, whose VLANs each have an IPv4 address and IPv6 on."""
 
+import fcntl
 import os
 import socket
 import struct
@@ -11,6 +12,7 @@ from typing import TypedDict
 
 from netproof.guest import tracing
 from netproof.guest.system import ip
+from netproof.guest.waiting import wait_for
 from netproof.linux.netlink import NLM_F_CREATE, attribute, nested, text
 from netproof.linux.rtnetlink import (
     IFADDRMSG,
@@ -24,6 +26,7 @@ from netproof.linux.rtnetlink import (
 
 _IFLA_LINK, _IFLA_LINKINFO, _IFLA_INFO_KIND, _IFLA_INFO_DATA, _IFLA_VLAN_ID = 5, 18, 1, 2, 1
 _IFA_LOCAL = 2
+_SIOCGIFFLAGS, _IFREQ = 0x8913, struct.Struct("16sH22x")
 _PARENT, _BEFORE_FIRST_VLAN = 100, 1000
 # Enough for the kernel's workers to finish with the addresses.
 _SETTLING_SECONDS = 2
@@ -62,6 +65,17 @@ class Trunk(Links):
             address += attribute(_IFA_LOCAL, struct.pack("!BHB", 10, vid, 1))
             self.request(f"VLAN {vid}'s address", RTM_NEWADDR, address, NLM_F_CREATE)
 
+    def switch(self, *, up: bool) -> None:
+        """Open or close the parent, and return once all VLANs have followed."""
+        self.set_up(_PARENT, up=up)
+        # Linux 7.3 leaves the VLANs to a worker, which holds RTNL until it has done them all.
+        wait_for("the first VLAN to follow", self._first_vlan_is_up, up.__eq__, pause=0.001)
+        self.set_up(_PARENT, up=up)
+
+    def _first_vlan_is_up(self) -> bool:
+        answer = fcntl.ioctl(self._socket, _SIOCGIFFLAGS, _IFREQ.pack(b"v1", 0))
+        return bool(_IFREQ.unpack(answer)[1] & IFF_UP)
+
 
 @contextmanager
 def _trunk(vlans: int) -> Iterator[Trunk]:
@@ -92,8 +106,8 @@ def life(vlans: int) -> Life:
     return Life(
         first=first,
         last=_timed(partial(trunk.add, vids[-sample:])),
-        down=_timed(partial(trunk.set_up, _PARENT, up=False)),
-        up=_timed(partial(trunk.set_up, _PARENT, up=True)),
+        down=_timed(partial(trunk.switch, up=False)),
+        up=_timed(partial(trunk.switch, up=True)),
         deleted=_timed(partial(trunk.delete_link, _PARENT)),
     )
 
@@ -102,10 +116,10 @@ def ipv4_walks(vlans: int) -> dict[str, int]:
     """Close the trunk, and count the VLANs that lose routes and the walks of whole tables."""
     with (
         _trunk(vlans) as trunk,
-        tracing.count_calls("fib_flush", condition=tracing.own_calls()) as flushes,
-        tracing.count_calls("fib_table_flush", condition=tracing.own_calls()) as walks,
+        tracing.count_calls("fib_flush") as flushes,
+        tracing.count_calls("fib_table_flush") as walks,
     ):
-        trunk.set_up(_PARENT, up=False)
+        trunk.switch(up=False)
         return {"flushes": flushes.hits, "walks": walks.hits}
 
 
