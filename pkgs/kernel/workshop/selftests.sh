@@ -47,8 +47,9 @@ build_selftests() {
   ((${#programs[@]} == 0)) || kernel_make headers
   for program in "${programs[@]}"; do
     # A test may name a program that it never runs, so only the test's own must compile.
+    # BPF programs take the installed libbpf's headers, since building the tree's own needs Python.
     make --silent -j"$(nproc)" -C "source/$selftests/${program%/*}" OUTPUT="$2/$selftests/${program%/*}" \
-      KHDR_INCLUDES="-isystem $PWD/objects/usr/include" "$2/$selftests/$program" ||
+      BPFOBJ= KHDR_INCLUDES="-isystem $PWD/objects/usr/include" "$2/$selftests/$program" ||
       echo "$program does not compile, so a subtest that needs it will not pass"
   done
   for test in "${tests[@]}"; do
