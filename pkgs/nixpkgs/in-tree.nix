@@ -18,7 +18,7 @@ pkgs.stdenv.mkDerivation {
     pkgs.openssl
     pkgs.zlib
   ];
-  env.CLANG = "${pkgs.clang.cc}/bin/clang -idirafter ${pkgs.linuxHeaders}/include -idirafter ${pkgs.glibc.dev}/include";
+  env.CLANG = "${pkgs.clang.cc}/bin/clang -idirafter ${pkgs.libbpf}/include -idirafter ${pkgs.linuxHeaders}/include -idirafter ${pkgs.glibc.dev}/include";
   # The compiler wrapper's flags would change the instructions.
   hardeningDisable = [ "all" ];
   postPatch = "patchShebangs scripts";
