@@ -14,6 +14,7 @@ from netproof.linux.files import write
 from . import frames
 from .fdb import NDA_LLADDR, NDMSG, NLM_F_REPLACE, NUD_PERMANENT, RTM_NEWNEIGH, Bridges
 from .timing import let_rcu_finish, timed
+from .wire import raw_socket
 
 DEVICE = "vtep"
 _NDA_DST, _NTF_SELF = 1, 0x02
@@ -56,8 +57,7 @@ def costs(entries: int) -> Costs:
         "vxlan_fdb_dump", lambda: deque(bridges.buffers(), maxlen=0), tries=2
     )
 
-    raw = socket.socket(socket.AF_PACKET, socket.SOCK_RAW, 0)
-    raw.bind((DEVICE, 0))
+    raw = raw_socket(DEVICE)
     numbers = range(0, entries, max(1, entries // _DESTINATIONS))
     batch = [frames.frame(frames.address(entries), frames.address(n)) for n in numbers]
     sends = min(timed(lambda: deque(map(raw.send, batch), maxlen=0)) for _ in range(9))

@@ -53,7 +53,7 @@ def set_up_host(host: str) -> None:
     wait_for(f"{NIC} up", lambda: read(operstate), lambda state: state == "up")
 
 
-def _raw_socket(device: str = NIC) -> socket.socket:
+def raw_socket(device: str = NIC) -> socket.socket:
     raw = socket.socket(socket.AF_PACKET, socket.SOCK_RAW, 0)
     raw.bind((device, 0))
     return raw
@@ -61,7 +61,7 @@ def _raw_socket(device: str = NIC) -> socket.socket:
 
 def announce(first: int, count: int, vid: int = 0) -> None:
     """Send from fresh addresses."""
-    raw = _raw_socket()
+    raw = raw_socket()
     for number in range(first, first + count):
         raw.send(frames.announcement(number, vid))
         if number % LOSSLESS == 0:
@@ -70,7 +70,7 @@ def announce(first: int, count: int, vid: int = 0) -> None:
 
 def probe(targets: list[tuple[int, int]], device: str = NIC) -> None:
     """Send to each numbered address in its VLAN, and then end all hosts' captures."""
-    raw = _raw_socket(device)
+    raw = raw_socket(device)
     own = raw.getsockname()[4]
     for number, vid in targets:
         raw.send(frames.frame(own, frames.address(number), vid, capture.marked(str(number))))

@@ -2,7 +2,6 @@
 
 import random
 import socket
-import struct
 import subprocess
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -10,11 +9,11 @@ from itertools import islice
 from netproof.guest.system import ip
 from netproof.linux import netlink
 
+from .bridge import NDA_LLADDR, NDMSG, RTM_GETNEIGH
 from .dumps import Listing
 from .stage import isolate
 
-_RTM_GETNEIGH, _NDA_DST, _NDA_LLADDR = 30, 1, 2
-_NDMSG = struct.Struct("=B3xiHBx")
+_NDA_DST = 1
 _FLOOD = "00:00:00:00:00:00"
 # More than a buffer holds, so that a dump pauses within one entry.
 _FLOOD_REMOTES = 700
@@ -33,14 +32,14 @@ def _hosts(numbers: range) -> list[Entry]:
 
 
 def _buffers() -> Iterator[list[Entry]]:
-    body = _NDMSG.pack(socket.AF_BRIDGE, 0, 0, 0)
-    for data in netlink.Connection().dump_buffers("dumping the fdb", _RTM_GETNEIGH, body):
+    body = NDMSG.pack(socket.AF_BRIDGE, 0, 0, 0)
+    for data in netlink.Connection().dump_buffers("dumping the fdb", RTM_GETNEIGH, body):
         found = [
-            netlink.parse_attributes(netlink.payload(data, offset)[_NDMSG.size :])
+            netlink.parse_attributes(netlink.payload(data, offset)[NDMSG.size :])
             for _, offset in netlink.split_messages(data)
         ]
         yield [
-            (each[_NDA_LLADDR].hex(":"), socket.inet_ntoa(each[_NDA_DST]))
+            (each[NDA_LLADDR].hex(":"), socket.inet_ntoa(each[_NDA_DST]))
             for each in found
             if _NDA_DST in each
         ]
