@@ -92,6 +92,7 @@ def test_results_are_never_overwritten(capsys):
         (["--source", "bin"], "cannot read bin/Makefile"),
         (["--beside", "7"], "no version of Linux named '7'"),
         (["--beside", "6.12"], "stock 6.12 is measured anyway"),
+        (["--clock", "instructions"], "none of the chosen benchmarks is on the clock"),
         (["--size", "thing=1"], "no size named 'thing'; choose from: things"),
         (["--step", "dealy"], "no step named 'dealy'; choose from: delay"),
         (["shell", "dmeo"], "no scenario named 'dmeo'; choose from: demo"),
@@ -170,6 +171,23 @@ def test_another_versions_stock_kernel_gets_a_column_and_leaves_the_ratio(capsys
     report = " ".join(capsys.readouterr().out.split())
     assert "verdict stock 7.3 delay 1,000 ms 10 ms 100x 88.8..113 better 500 ms" in report
     assert "#new.checks.demo-stock.driver " in Path("calls").read_text()
+
+
+def test_the_report_opens_with_where_the_other_version_is_ahead(capsys, monkeypatch):
+    monkeypatch.setenv("SLOW", "patched")
+    assert main.run(["--beside", "7.3"]) == 0
+    assert (
+        "\nAgainst stock 7.3: 0 better, 1 worse, 0 same, 0 inconclusive\n  worse in demo: delay\n"
+        in capsys.readouterr().out
+    )
+
+
+def test_only_the_benchmarks_on_the_chosen_clock_are_booted():
+    with Path("demo/benchmarks.py").open("a") as file:
+        file.write('benchmarks.use_instruction_clock("dut")\n@benchmarks.add\ndef cost(nodes): ...')
+    assert main.run(["--clock", "instructions", "--rounds", "1"]) == 0
+    boots = sorted(line.split()[:2] for line in Path("boots").read_text().splitlines())
+    assert boots == [["patched", "round-1-instructions"], ["stock", "round-1-instructions"]]
 
 
 def tree_with(makefile, *files):

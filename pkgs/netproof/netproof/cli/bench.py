@@ -1,8 +1,10 @@
 """`netproof bench`: fresh runs on the stock and the patched kernel."""
 
 from argparse import ArgumentParser, Namespace
+from typing import get_args
 
 from netproof.cli import flags
+from netproof.contract.request import Clock
 from netproof.errors import NetproofError
 from netproof.program import own_scenarios
 from netproof.program.drivers import Driver
@@ -23,7 +25,8 @@ def add_flags(command: ArgumentParser) -> None:
     add = command.add_argument
     add("scenarios", nargs="*", metavar="SCENARIO", help="one of ours, or a folder (default: all)")
     flags.add_measuring(command, USUAL)
-    add("--beside", metavar="VERSION", help="measure the stock kernel of this version as well")
+    add("--clock", choices=get_args(Clock.__value__), help="only the benchmarks on this clock")
+    add("--beside", metavar="VERSION", help="judge against the stock kernel of this version too")
     add("--against-itself", action="store_true", help="stock against stock, to see the noise")
     flags.add_source(command)
 
@@ -32,9 +35,20 @@ def run(options: Namespace) -> int:
     manifest = flags.manifest_of(options)
     names = own_scenarios.admit(manifest, options.scenarios) or manifest["scenarios"]
     selection = Selection(
-        manifest, names, options.step, options.size, full=options.full, with_checks=False
+        manifest,
+        names,
+        options.step,
+        options.size,
+        full=options.full,
+        with_checks=False,
+        clock=options.clock,
     )
     beside = None if options.beside is None else load_manifest(options.beside)
+    if not selection.measured and options.clock:
+        raise NetproofError(
+            f"none of the chosen benchmarks is on the clock '{options.clock}'."
+            " Some run only with --full or --step"
+        )
     if not selection.measured:
         raise NetproofError("those scenarios have no benchmarks; use check")
     if beside and beside["version"] == manifest["version"]:

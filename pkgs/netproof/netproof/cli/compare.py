@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from netproof.program.manifest import require_known
-from netproof.report import plain, stored, verdicts
+from netproof.report import markdown, plain, stored, verdicts
 from netproof.results import Failure, Results, Run
 
 PURPOSE = "compare two saved results"
@@ -17,6 +17,7 @@ def add_flags(command: ArgumentParser) -> None:
     add("new", type=Path, nargs="?", metavar="NEW", help="without it, OLD's own report")
     add("--side", metavar="NAME", help="the kernel to take from each (default: the judged one)")
     add("--out", type=Path, metavar="DIR", help="write the comparison and its reports there")
+    add("--markdown", action="store_true", help="print the tables as Markdown")
     add("--fail-if-worse", action="store_true", help="end with status 1 if a figure is worse")
 
 
@@ -28,7 +29,7 @@ def run(options: Namespace) -> int:
         stored.require_unused(options.out)
         stored.claim(results, options.out)
         stored.save(results, options.out)
-    print(plain.render(results), end="")
+    print((markdown if options.markdown else plain).render(results), end="")
     return int(options.fail_if_worse and bool(verdicts.worse_of(verdicts.judge(results))))
 
 

@@ -22,6 +22,7 @@ class Selection:
         full: bool,
         with_checks: bool,
         with_cures: bool = False,
+        clock: Clock | None = None,
     ) -> None:
         require_known("scenario", scenarios, manifest["scenarios"])
         scenarios = list(dict.fromkeys(scenarios))
@@ -35,6 +36,8 @@ class Selection:
         self.request = Request(brief=not full, sizes=dict(sizes))
         if steps:
             self.request["steps"] = steps
+        if clock:
+            self.request["clock"] = clock
         self.scripts: dict[str, ScriptTest] = {}
         self.measured = [name for name in self._benchmarks if self.clocks_of(name)]
         # The steps of each scenario: the proofs that demand their cure, and the other checks.

@@ -44,6 +44,11 @@ def sides_of(results: Results, runs: list[Run]) -> list[str]:
     return list(dict.fromkeys([*results["compared"], *others]))
 
 
+def sides_beside(results: Results) -> list[str]:
+    """The other kernels that the judged one is held against. A control is meant to lose."""
+    return [side for side in sides_of(results, results["runs"])[2:] if side != CONTROLS]
+
+
 def headings(sides: list[str]) -> list[str]:
     others = ["control" if side == CONTROLS else side for side in sides[2:]]
     return [*sides[:2], "ratio", "interval", "verdict", *others]
@@ -178,6 +183,12 @@ def opening(results: Results, metrics: list[Metric]) -> list[str]:
         lines.append("INCOMPLETE: the run stopped early.")
     if metrics:
         lines.append(summary(metrics))
+        for side in sides_beside(results):
+            against = verdicts.judge(results, (side, results["compared"][1]))
+            lines.append(f"Against {side}: {summary(against)}")
+            lines += [
+                f"  worse in {each.scenario}: {each.name}" for each in verdicts.worse_of(against)
+            ]
     if command := results.get("command"):
         lines.append(f"Command: {shlex.join(command)}")
     return lines
