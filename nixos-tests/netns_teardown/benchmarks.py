@@ -18,8 +18,9 @@ PODS = benchmarks.size("pods", 30)
 IDLE = benchmarks.size("idle-containers", 900)
 TICK_MS = 4
 # Samples for one namespace, a tenth of the fleet and all of it.
-# Small fleets mostly wait for RCU, which moves in steps of a tick.
-SAMPLES: dict[Kind, tuple[int, int, int]] = {"empty": (45, 45, 3), "container": (15, 5, 3)}
+# Small fleets mostly wait for RCU, which moves in steps of a tick. For a large one, another boot
+# narrows the interval more than another sample does.
+SAMPLES: dict[Kind, tuple[int, int, int]] = {"empty": (15, 15, 1), "container": (15, 3, 1)}
 BRIEF_SAMPLES: dict[Kind, tuple[int, int, int]] = {"container": (5, 3, 1)}
 
 
@@ -67,11 +68,10 @@ def quiet_host(nodes: Nodes) -> Iterator[Finding]:
         yield curve(f"{noun} teardown", "namespaces", "ms", points)
         if benchmarks.is_brief:
             continue
-        runs = [nodes["dut"].call(churn.churn, kind, max(1, MANY.value // 2)) for _ in range(5)]
-        times = (each["seconds_per_namespace"] for each in runs)
-        yield durations(f"{noun} churn: time to start and stop each", times)
-        backlogs = (each["largest_backlog"] for each in runs)
-        yield counts(f"{noun} churn: most namespaces awaiting teardown", "netns", backlogs)
+        run = nodes["dut"].call(churn.churn, kind, max(1, MANY.value // 2))
+        name = f"{noun} churn:"
+        yield durations(f"{name} time to start and stop each", [run["seconds_per_namespace"]])
+        yield counts(f"{name} most namespaces awaiting teardown", "netns", [run["largest_backlog"]])
 
 
 @benchmarks.add
