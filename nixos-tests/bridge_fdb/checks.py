@@ -85,6 +85,14 @@ for guard in cache_guards.GUARDS:
     checks.guard(guard)
 
 
+def expect_growth(few: float, many: float, *, patched: bool, cure: float, symptom: float) -> None:
+    """A cost grows by less than the factor `cure` with its patch, and by over `symptom` without."""
+    if patched:
+        expect(many / few, "<", cure, few, many)
+    else:
+        expect(many / few, ">", symptom, few, many)
+
+
 def table_size(nodes: Nodes) -> int:
     return 10_000 if nodes["dut"].is_debug else 100_000
 
@@ -92,10 +100,7 @@ def table_size(nodes: Nodes) -> int:
 @checks.proof
 def ageing_visits_only_what_is_due(nodes: Nodes, patched: bool) -> None:
     few, many = (nodes["dut"].call(ageing.cost_beside, idle) for idle in (1000, table_size(nodes)))
-    if patched:
-        expect(many / few, "<", 1.2, few, many)
-    else:
-        expect(many / few, ">", 3, few, many)
+    expect_growth(few, many, patched=patched, cure=1.2, symptom=3)
 
 
 @checks.proof
@@ -134,10 +139,7 @@ def a_flush_lets_go_of_the_lock(nodes: Nodes, patched: bool) -> None:
 @checks.proof
 def a_vlan_range_takes_one_walk(nodes: Nodes, patched: bool) -> None:
     empty, full = (nodes["dut"].call(costs.vlan_range, n, "another VLAN") for n in (0, 10_000))
-    if patched:
-        expect(full / empty, "<", 1.5, empty, full)
-    else:
-        expect(full / empty, ">", 4, empty, full)
+    expect_growth(empty, full, patched=patched, cure=1.5, symptom=4)
 
 
 @checks.proof
@@ -148,19 +150,13 @@ def empty_ports_add_no_walk_to_a_dump(nodes: Nodes, patched: bool) -> None:
         return full - empty
 
     few, many = added_by_entries(1), added_by_entries(100)
-    if patched:
-        expect(many / few, "<", 1.3, few, many)
-    else:
-        expect(many / few, ">", 1.8, few, many)
+    expect_growth(few, many, patched=patched, cure=1.3, symptom=1.8)
 
 
 @checks.proof
 def a_new_vlan_visits_none_of_the_ports_others(nodes: Nodes, patched: bool) -> None:
     few, many = (nodes["dut"].call(trunk_ports.search_for_ids, vlans) for vlans in (100, 4000))
-    if patched:
-        expect(many / few, "<", 1.5, few, many)
-    else:
-        expect(many / few, ">", 4, few, many)
+    expect_growth(few, many, patched=patched, cure=1.5, symptom=4)
 
 
 def vtep_costs(nodes: Nodes) -> list[vtep.Costs]:
@@ -171,16 +167,10 @@ def vtep_costs(nodes: Nodes) -> list[vtep.Costs]:
 @checks.proof
 def a_vxlan_dump_visits_each_entry_once(nodes: Nodes, patched: bool) -> None:
     few, many = (each["dumped_entry"] for each in vtep_costs(nodes))
-    if patched:
-        expect(many / few, "<", 1.1, few, many)
-    else:
-        expect(many / few, ">", 1.5, few, many)
+    expect_growth(few, many, patched=patched, cure=1.1, symptom=1.5)
 
 
 @checks.proof
 def a_vxlan_frame_visits_only_its_own_entry(nodes: Nodes, patched: bool) -> None:
     few, many = (each["sent_frame"] for each in vtep_costs(nodes))
-    if patched:
-        expect(many / few, "<", 1.03, few, many)
-    else:
-        expect(many / few, ">", 1.06, few, many)
+    expect_growth(few, many, patched=patched, cure=1.03, symptom=1.06)
