@@ -1,4 +1,4 @@
-"""The format of results.json, which docs/results.md describes."""
+"""The format of results.json, which docs/reports.md describes."""
 
 import json
 from collections.abc import Iterable, Mapping

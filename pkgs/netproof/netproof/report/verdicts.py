@@ -1,4 +1,4 @@
-"""Judges one kernel's measurements against another's. docs/results.md gives the method."""
+"""Judges one kernel's measurements against another's. docs/reports.md gives the method."""
 
 import math
 from collections.abc import Sequence
