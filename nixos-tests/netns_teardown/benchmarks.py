@@ -7,7 +7,7 @@ from netproof.guest import bystander
 from netproof.harness.scenario import Benchmarks, Nodes
 from netproof.results import Finding, Measurement, counts, curve, durations, in_steps_of
 
-from .guest import barriers, churn, newcomers, parts, routers, runtimes, timing
+from .guest import barriers, churn, inventory, newcomers, parts, routers, runtimes, timing
 from .guest.containers import Kind
 from .setups import ensure_host
 
@@ -58,6 +58,8 @@ def quiet_host(nodes: Nodes) -> Iterator[Finding]:
         points = []
         noun = "empty namespace" if kind == "empty" else kind
         for count, samples in dict(zip(fleets, samples_by_fleet, strict=True)).items():
+            if count == MANY.value:
+                nodes["dut"].call(inventory.release_free_objects)
             lives = nodes["dut"].call(timing.lives, kind, count, samples)
             name = f"{count:,} {noun}{'s' if count > 1 else ''}:"
             teardown = durations(f"{name} teardown", (each["seconds_to_end"] for each in lives))

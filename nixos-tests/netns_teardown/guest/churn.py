@@ -41,6 +41,7 @@ def turn_pods_over(count: int) -> Turnover:
     """Start and stop pods as fast as possible. The time includes all the deferred work."""
     fleet, links = Fleet("empty"), Plumber()
     let_settle()
+    inventory.release_free_objects()
     at_rest = peak = inventory.kernel_bytes()
     with tracing.record_calls(REAPED) as ends, reaping() as reaper:
         started = time.monotonic()

@@ -3,6 +3,7 @@
 import re
 import socket
 import time
+from pathlib import Path
 
 from netproof.guest.waiting import wait_for
 from netproof.linux.files import read, write
@@ -65,6 +66,13 @@ def wait_for_lazy_frees(before: dict[str, int], peak: dict[str, int]) -> None:
         allowed = before[cache] + (peak[cache] - before[cache]) * SLAB_TOLERANCE
         while _objects(cache) > allowed and time.monotonic() < deadline:
             time.sleep(0.5)
+
+
+def release_free_objects() -> None:
+    """Caches keep what earlier work freed, and new objects would fill that without any growth."""
+    for cache in Path("/sys/kernel/slab").iterdir():
+        if not cache.is_symlink():
+            write(f"{cache}/shrink", "1")
 
 
 def kernel_bytes() -> int:
