@@ -9,6 +9,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture
 def platform(tmp_path, monkeypatch):
+    monkeypatch.delenv("NETPROOF_ACCELERATOR", raising=False)
     mock_platform.install(tmp_path, monkeypatch)
 
 
