@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from typing import TypedDict
 
 from netproof.guest import tracing
@@ -25,7 +26,7 @@ from netproof.linux.rtnetlink import (
 )
 
 _IFLA_LINK, _IFLA_LINKINFO, _IFLA_INFO_KIND, _IFLA_INFO_DATA, _IFLA_VLAN_ID = 5, 18, 1, 2, 1
-_IFA_LOCAL = 2
+_IFA_LOCAL, _TENTATIVE = 2, 0x40
 _SIOCGIFFLAGS, _IFREQ = 0x8913, struct.Struct("16sH22x")
 _PARENT, _BEFORE_FIRST_VLAN = 100, 1000
 # Enough for the kernel's workers to finish with the addresses.
@@ -123,12 +124,20 @@ def ipv4_walks(vlans: int) -> dict[str, int]:
         return {"flushes": flushes.hits, "walks": walks.hits}
 
 
+def _usable_ipv6() -> set[str]:
+    """Return the devices that have an IPv6 address in use."""
+    rows = map(str.split, Path("/proc/thread-self/net/if_inet6").read_text().splitlines())
+    return {name for *_, flags, name in rows if not int(flags, 16) & _TENTATIVE}
+
+
 def cost_of_one_more(vlans: int, functions: list[str]) -> dict[str, float]:
     """The time in each function as one VLAN comes and goes beside so many others."""
     with _trunk(vlans) as trunk:
 
         def come_and_go() -> None:
             trunk.add(range(vlans + 1, vlans + 2))
+            # A worker adds the address's route, so there might be one route fewer to delete.
+            wait_for("the VLAN's IPv6 address", _usable_ipv6, lambda on: f"v{vlans + 1}" in on)
             trunk.delete_link(_BEFORE_FIRST_VLAN + vlans + 1)
 
         return {function: tracing.quickest_call(function, come_and_go) for function in functions}
