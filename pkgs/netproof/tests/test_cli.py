@@ -1,6 +1,7 @@
 """The commands, against mocks of Nix and of a test driver."""
 
 import json
+import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -171,6 +172,22 @@ def test_another_versions_stock_kernel_gets_a_column_and_leaves_the_ratio(capsys
     report = " ".join(capsys.readouterr().out.split())
     assert "verdict stock 7.3 delay 1,000 ms 10 ms 100x 88.8..113 better 500 ms" in report
     assert "#new.checks.demo-stock.driver " in Path("calls").read_text()
+
+
+def test_the_report_opens_with_what_is_worse_and_ends_with_its_page(capsys, monkeypatch):
+    monkeypatch.setenv("SLOW", "patched")
+    assert main.run(["--out", "out"]) == 0
+    printed = capsys.readouterr().out
+    assert "0 better, 1 worse, 0 same, 0 inconclusive\n  worse in demo: delay\n" in printed
+    assert printed.endswith("Report with charts: out/report.html\nResults and logs: out\n")
+
+
+def test_check_takes_a_folder_but_a_checks_name_stays_that_check(capsys):
+    shutil.copytree("demo", "my_own")
+    Path("my_own/topology.nix").touch()
+    Path("unit").mkdir()
+    assert main.run(["check", "my_own", "unit"]) == 0
+    assert "pass  my-own-stock\npass  my-own-patched\npass  unit\n" in capsys.readouterr().out
 
 
 def test_the_report_opens_with_where_the_other_version_is_ahead(capsys, monkeypatch):

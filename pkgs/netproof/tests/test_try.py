@@ -188,6 +188,25 @@ def test_a_quilt_series_stays_in_its_folder(capsys):
     assert "in/series:1: ../other is outside" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize(
+    ("diff", "tried", "fitting"),
+    [(DIFF.replace("two", "deux"), "patched", "stock"), (SECOND, "stock", "patched")],
+)
+def test_a_patch_for_the_other_kernel_is_told_so(capsys, diff, tried, fitting):
+    write({"ours": DIFF, "series": "ours", "in": diff})
+    assert run("in", "--on", tried) == 125
+    printed = capsys.readouterr()
+    assert f"give --on {fitting}" in printed.err
+    assert printed.out.endswith("Verdict: untestable: in does not apply\n")
+    assert run("in", "--on", fitting) == 0
+
+
+def test_a_patch_that_fits_neither_kernel_gets_no_hint(capsys):
+    write({"ours": DIFF, "series": "ours", "in": DIFF.replace("= 3;", "= other;")})
+    assert run("in") == 125
+    assert "--on" not in capsys.readouterr().err
+
+
 def test_a_patch_of_our_series_is_already_applied_except_on_stock(capsys):
     write({"in": DIFF, "series": "in"})
     assert run("in") == 125

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from netproof.cli import flags
 from netproof.errors import NetproofError
-from netproof.program import tally
+from netproof.program import own_scenarios, tally
 from netproof.program.manifest import Manifest, require_known, variants_of
 from netproof.program.nix import Nix
 from netproof.program.processes import say
@@ -15,7 +15,7 @@ PURPOSE = "run the tests"
 
 def add_flags(command: ArgumentParser) -> None:
     add = command.add_argument
-    add("names", nargs="*", metavar="NAME", help="a check or a scenario")
+    add("names", nargs="*", metavar="NAME", help="a check, a scenario or a scenario's folder")
     add("--quick", action="store_true", help="leave out what needs a kernel")
     flags.add_junit(command)
     flags.add_source(command)
@@ -23,7 +23,12 @@ def add_flags(command: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     manifest = flags.manifest_of(options)
-    return check(manifest, options.names, quick=options.quick, junit=options.junit)
+    known = manifest["checks"] + manifest["slow_checks"]
+    names = [
+        name if name in known else own_scenarios.admit(manifest, [name])[0]
+        for name in options.names
+    ]
+    return check(manifest, names, quick=options.quick, junit=options.junit)
 
 
 def select_checks(manifest: Manifest, names: list[str], *, quick: bool) -> list[str]:

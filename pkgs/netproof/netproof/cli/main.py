@@ -5,7 +5,7 @@ import sys
 import traceback
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
 
-from netproof.cli import bench, build, check, compare, export, pin, shell, try_, verify
+from netproof.cli import bench, build, check, compare, export, pin, shell, source, try_, verify
 from netproof.errors import NetproofError
 from netproof.program.processes import say
 
@@ -13,6 +13,7 @@ from netproof.program.processes import say
 COMMANDS = {
     "bench": bench,
     "try": try_,
+    "source": source,
     "check": check,
     "verify": verify,
     "build": build,

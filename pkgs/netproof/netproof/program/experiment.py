@@ -114,6 +114,7 @@ class Experiment:
             # First, so that a full disk does not cost the table too.
             print(f"\n{plain.render(self.results)}", end="", flush=True)
             stored.save(self.results, self._out_dir)
+            print(f"Report with charts: {self._out_dir / 'report.html'}")
             print(f"Results and logs: {self._out_dir}")
 
     def folder_of(self, job: Job) -> Path:

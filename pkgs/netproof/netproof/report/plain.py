@@ -124,7 +124,7 @@ def describe_shifts(results: Results, scenario: str) -> list[str]:
                 [name, f"{figure(before)} ms", f"{figure(after)} ms", f"{after - before:+,.1f} ms"]
                 for name, before, after in shift["functions"]
             ]
-            lines.append(f"In {shift['step']}, the kernel's time moved most in:")
+            lines.append(f"Over all of the step {shift['step']}, the kernel's time moved most in:")
             lines += [f"  {line}" for line in align([["", *results["compared"], "change"], *rows])]
     return lines
 
@@ -168,6 +168,10 @@ def summary(metrics: list[Metric]) -> str:
     return ", ".join(f"{tally[word]} {word}" for word in words)
 
 
+def _worse(metrics: list[Metric]) -> list[str]:
+    return [f"  worse in {each.scenario}: {each.name}" for each in verdicts.worse_of(metrics)]
+
+
 def opening(results: Results, metrics: list[Metric]) -> list[str]:
     """What a reader must not miss: the verdict, what went wrong and where, and the command."""
     lines = []
@@ -182,13 +186,10 @@ def opening(results: Results, metrics: list[Metric]) -> list[str]:
     if not results["complete"]:
         lines.append("INCOMPLETE: the run stopped early.")
     if metrics:
-        lines.append(summary(metrics))
+        lines += [summary(metrics), *_worse(metrics)]
         for side in sides_beside(results):
             against = verdicts.judge(results, (side, results["compared"][1]))
-            lines.append(f"Against {side}: {summary(against)}")
-            lines += [
-                f"  worse in {each.scenario}: {each.name}" for each in verdicts.worse_of(against)
-            ]
+            lines += [f"Against {side}: {summary(against)}", *_worse(against)]
     if command := results.get("command"):
         lines.append(f"Command: {shlex.join(command)}")
     return lines

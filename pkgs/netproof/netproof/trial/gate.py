@@ -34,7 +34,7 @@ def gain_of(script: str, metrics: list[Metric]) -> Judgement | None:
 
 def untestable(error: Exception) -> Judgement:
     say(f"error: {error}")
-    return Judgement(word="untestable", cause=str(error).splitlines()[0])
+    return Judgement(word="untestable", cause=str(error).splitlines()[0].removesuffix(":"))
 
 
 def weigh(parts: list[Judgement]) -> Judgement:

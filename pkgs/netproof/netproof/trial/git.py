@@ -16,6 +16,10 @@ class Git:
         folder.mkdir()
         self.require("init", "--quiet", "--template=")
 
+    def beside(self, name: str) -> "Git":
+        """Make another scratch repository."""
+        return Git(self._program, self.folder.with_name(name))
+
     def run(self, *arguments: str, given: bytes = b"") -> subprocess.CompletedProcess[bytes]:
         # `git bisect run` and hooks export GIT_DIR, which would lead to the user's repository.
         environment = {

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from netproof.errors import NetproofError
+from netproof.errors import NetproofError, UntestableError
 from netproof.linux import build_id
 from netproof.program.manifest import Manifest
 from netproof.program.nix import Nix
@@ -128,15 +128,31 @@ def _changes(nix: Nix, git: Git, trial: Trial, found: list[Patch]) -> list[Patch
         return [Patch(files.as_utf8(f"the tree {path.name}"), diff)] if diff else []
     if not found:
         return []
+    try:
+        changes = _applied(nix, git, trial.base, found)
+    except UntestableError as error:
+        other = "stock" if trial.base == "patched" else "patched"
+        try:
+            _applied(nix, git.beside(other), other, found)
+        except NetproofError:
+            raise error from None
+        raise UntestableError(
+            f"{error}\nThat is on the {trial.base} kernel. Your change fits the {other} one,"
+            f" which {'lacks' if other == 'stock' else 'has'} netproof's patches;"
+            f" with try, give --on {other}"
+        ) from error
+    say(f"applied to the {trial.base} kernel: {', '.join(patch.name for patch in changes)}")
+    return changes
+
+
+def _applied(nix: Nix, git: Git, base: str, found: list[Patch]) -> list[Patch]:
     workbench = Workbench(git, nix.source())
-    for ours in nix.series() if trial.base == "patched" else []:
+    for ours in nix.series() if base == "patched" else []:
         workbench.apply(Patch(ours.name, ours.read_bytes(), 1))
-    changes = [
+    return [
         replace(patch, name=files.as_utf8(patch.name), diff=workbench.apply(patch), level=1)
         for patch in found
     ]
-    say(f"applied to the {trial.base} kernel: {', '.join(patch.name for patch in changes)}")
-    return changes
 
 
 def _amendments(
