@@ -133,12 +133,16 @@ def hopeless_reader(options: list[str]) -> str:
     write("/proc/self/comm", "slow\x1b[2J")
     opened = transfer.receiver(host=places.LOOPBACK)
     accounts.fill(opened, 1000, 200)
-    with watching(*options) as printed:
-        started = time.monotonic()
-        while time.monotonic() - started < HOPELESS_SECONDS:
+
+    def fall_behind(parent: Connection) -> None:
+        parent.send(None)
+        while not parent.poll(0.02):
             accounts.fill(opened, 1000, 2)
             opened.recv(1000)
-            time.sleep(0.02)
+
+    # The traffic outlasts the tool, which would otherwise see a burst that has ended.
+    with beside(fall_behind), watching(*options) as printed:
+        time.sleep(HOPELESS_SECONDS)
     return printed[0]
 
 

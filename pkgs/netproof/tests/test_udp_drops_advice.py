@@ -26,7 +26,7 @@ def watch(arrivals, reads, *, limit=LIMIT, set_by_application=False):
 
 
 def advice_for(arrivals, reads, now=DEFAULTS, **socket):
-    return advise(watch(arrivals, reads, **socket), None, now, len(arrivals) * ROUND)
+    return advise(watch(arrivals, reads, **socket), None, now)
 
 
 @given(st.lists(st.integers(100, 900), min_size=1, max_size=5), st.integers(10, 200))
@@ -74,6 +74,18 @@ def test_an_overload_that_began_late_is_not_taken_for_a_burst():
     assert advice_for([0] * 2000 + [20] * 50, 10)["doubts"] == ["unfinished_burst"]
 
 
+@given(st.floats(0, 60))
+def test_the_verdict_does_not_depend_on_how_long_the_other_sockets_take(seconds):
+    history = watch([20] * 500, 10)
+    history.gather(500 * ROUND + seconds)
+    assert advise(history, None, DEFAULTS)["verdict"] == "reader_too_slow"
+
+
+def test_a_long_burst_that_has_ended_is_no_overload():
+    advice = advice_for([20] * 500 + [0] * 60, 1)
+    assert (advice["verdict"], advice["doubts"]) == ("raise_buffer", [])
+
+
 @given(st.lists(st.integers(200, 900), min_size=2, max_size=4))
 def test_all_sockets_are_told_the_same_sysctl(bursts):
     all_advice = [advice_for([burst], 1000) for burst in bursts]
@@ -112,5 +124,5 @@ def test_a_few_looks_do_not_show_a_reader_to_be_too_slow():
     for second in range(5):
         drop_events(history, 100)
         history.end_round(second, is_empty=False)
-    advice = advise(history, None, DEFAULTS, 4)
+    advice = advise(history, None, DEFAULTS)
     assert (advice["verdict"], advice["doubts"]) == ("raise_buffer", ["unfinished_burst"])

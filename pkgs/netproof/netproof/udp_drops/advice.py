@@ -49,10 +49,11 @@ def _guess_lost_bytes(history: History, totals: Totals) -> float:
     return max(cautious, history.largest_burst * truesize * GUESSED_MARGIN)
 
 
-def _overload_seconds(history: History, ended: float) -> float:
+def _overload_seconds(history: History) -> float:
     """Return for how long it has been dropping without catching up, if it still is."""
     burst = history.burst
-    if burst is None or ended - burst.last_drop > SHORTEST_OVERLOAD_SECONDS / 2:
+    # The watch's end would not do: the last round's other sockets can take seconds.
+    if burst is None or burst.last_look - burst.last_drop > SHORTEST_OVERLOAD_SECONDS / 2:
         return 0
     return burst.last_drop - burst.began
 
@@ -74,7 +75,7 @@ def _settings_for(needed: int, history: History, now: Sysctls) -> Advice:
     return advice
 
 
-def advise(history: History, totals: Totals | None, now: Sysctls, ended: float) -> Advice:
+def advise(history: History, totals: Totals | None, now: Sysctls) -> Advice:
     """`totals` stands in for events, if some or all were not recorded."""
     traced = history.traced.total()
     if not history.drops:
@@ -94,7 +95,7 @@ def advise(history: History, totals: Totals | None, now: Sysctls, ended: float) 
 
     held = max(history.limit, history.peak_queue)
     needed = math.ceil((held + lost_bytes) / ROUND_TO) * ROUND_TO
-    overload = _overload_seconds(history, ended)
+    overload = _overload_seconds(history)
     is_well_seen = history.burst is not None and history.burst.looks >= FEWEST_OVERLOAD_LOOKS
     if needed > LARGEST_BUFFER or (overload >= SHORTEST_OVERLOAD_SECONDS and is_well_seen):
         return _only("reader_too_slow")

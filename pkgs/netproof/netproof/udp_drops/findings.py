@@ -75,7 +75,7 @@ def _socket(history: History, watch: Watch, now: Sysctls, *, traced: bool) -> So
         times_full=history.times_full,
         peak_queue=history.peak_queue,
         limit=history.limit,
-        advice=advise(history, totals, now, watch.ended),
+        advice=advise(history, totals, now),
     )
 
 

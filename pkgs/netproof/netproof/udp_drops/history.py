@@ -14,6 +14,7 @@ class Burst:
 
     began: float
     last_drop: float
+    last_look: float
     drops: int = 0
     # How often its queue was looked at, and was not empty.
     looks: int = 0
@@ -81,17 +82,20 @@ class History:
             self.burst = None
         elif self.burst:
             self.burst.looks += 1
+            self.burst.last_look = now
 
     def end_round_unseen(self, now: float, *, has_unread_events: bool) -> None:
         """The socket has closed, so only its events can tell that its burst is over."""
         if not self.gather(now) and not has_unread_events:
             self.burst = None
+        elif self.burst:
+            self.burst.last_look = now
 
     def gather(self, now: float) -> int:
         """Add the new drops to the present burst, and return their number."""
         fresh, self._drops_in_bursts = self.drops - self._drops_in_bursts, self.drops
         if fresh:
-            self.burst = self.burst or Burst(began=now, last_drop=now)
+            self.burst = self.burst or Burst(began=now, last_drop=now, last_look=now)
             self.burst.drops += fresh
             self.burst.last_drop = now
             self.largest_burst = max(self.largest_burst, self.burst.drops)
