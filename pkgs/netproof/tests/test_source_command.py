@@ -45,3 +45,10 @@ def test_it_writes_only_a_new_folder(capsys, folder, cause):
     assert main.run(["source", folder]) == 1
     assert cause in capsys.readouterr().err
     assert [path.name for path in Path("mine").iterdir()] == ["work"]
+
+
+def test_a_tree_that_cannot_be_finished_is_removed(capsys):
+    write({"ours": DIFF.replace("net/dev.c", "net/gone.c"), "series": "ours"})
+    assert main.run(["source", "my linux"]) == 1
+    assert "git apply failed" in capsys.readouterr().err
+    assert not Path("my linux").exists()

@@ -21,11 +21,14 @@ def add_flags(command: ArgumentParser) -> None:
     flags.add_source(command)
 
 
+def _checks_of(manifest: Manifest) -> list[str]:
+    return manifest["checks"] + manifest["slow_checks"]
+
+
 def run(options: Namespace) -> int:
     manifest = flags.manifest_of(options)
-    known = manifest["checks"] + manifest["slow_checks"]
     names = [
-        name if name in known else own_scenarios.admit(manifest, [name])[0]
+        name if name in _checks_of(manifest) else own_scenarios.admit(manifest, [name])[0]
         for name in options.names
     ]
     return check(manifest, names, quick=options.quick, junit=options.junit)
@@ -33,8 +36,7 @@ def run(options: Namespace) -> int:
 
 def select_checks(manifest: Manifest, names: list[str], *, quick: bool) -> list[str]:
     """Expand a scenario's name to its checks on each kernel but the debug one."""
-    known = manifest["checks"] + manifest["slow_checks"] + manifest["scenarios"]
-    require_known("check", names, sorted(known))
+    require_known("check", names, sorted(_checks_of(manifest) + manifest["scenarios"]))
     selected: list[str] = []
     for name in names or manifest["checks"]:
         if name in manifest["scenarios"]:

@@ -1,5 +1,6 @@
 """`netproof source`: a tree to write a patch against."""
 
+import shutil
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -34,6 +35,12 @@ def run(options: Namespace) -> int:
     nix = Nix(manifest)
     source, series = nix.source(), nix.series() if options.on == "patched" else []
     say(f"writing the source of the {options.on} kernel")
-    checkout.write(Git(manifest["git"], options.folder), source, series)
+    git = Git(manifest["git"], options.folder)
+    try:
+        checkout.write(git, source, series)
+    except BaseException:
+        # Half a tree would pass for the source, and would block the next attempt.
+        shutil.rmtree(options.folder)
+        raise
     print(options.folder)
     return 0
