@@ -31,6 +31,7 @@ from .guest import (
     twin,
     udp,
     vlan_removal,
+    vxlan_pace,
 )
 from .guest.listeners import Tally
 from .guest.trunk import AT_ONCE, EACH_SECOND
@@ -334,6 +335,22 @@ def a_listener_can_sleep_for_as_long_as_on_stock(nodes: Nodes) -> None:
         # The head start is rounded to whole messages.
         lambda seen: seen["slow_deletions_heard"] >= seen["stock_holds"] - 2,
         "as many deletions at stock's pace as stock's buffer holds",
+    )
+
+
+@checks.guard
+def vxlan_changes_keep_their_pace_while_a_listener_is_behind(nodes: Nodes) -> None:
+    dut, few, many = nodes["dut"], 2000, 22_000
+    if dut.linux > (6, 12):
+        print("not tested: this version searches no buckets, even when stock", flush=True)
+        return
+    small, large = (dut.call(vxlan_pace.nanoseconds_per_change, each) for each in (few, many))
+    # A step along a bucket takes at least three instructions.
+    least = 3 * (many - few) // vxlan_pace.BUCKETS
+    require_of_each(
+        {change: round(large[change] - small[change]) for change in small},
+        lambda added: added >= least,
+        f"the larger table to add {least} ns to each change",
     )
 
 
