@@ -3,15 +3,16 @@
 
 readonly USERS_OF_EACH_HEADER=6
 
-# Usage: is_built FILE.c
-# Asks the folder's makefile. Outside net/ only modules count, since the folder itself may be off.
+# Usage: is_built FILE.c HEADER
+# Asks the folder's makefile. Built-in objects count only in net/ and beside the header,
+# since another folder may itself be off.
 is_built() {
   local folder=/build/source/${1%/*} name=${1##*/}
   # shellcheck disable=SC2016 # make expands these
   make --silent -f /build/objects/include/config/auto.conf -f "$folder/Makefile" \
-    --eval 'wholes = $(obj-m) $(if $(filter net/%,$(file)),$(obj-y))' \
+    --eval 'wholes = $(obj-m) $(if $(filter net/% $(dir $(header))%,$(file)),$(obj-y))' \
     --eval 'list: ; @echo $(wholes) $(foreach each,$(wholes:.o=),$($(each)-y) $($(each)-objs))' \
-    file="$1" list 2>/dev/null | tr ' ' '\n' | grep -Fx "${name%.c}.o" >/dev/null
+    file="$1" header="$2" list 2>/dev/null | tr ' ' '\n' | grep -Fx "${name%.c}.o" >/dev/null
 }
 
 # Usage: users_of HEADER
@@ -21,7 +22,7 @@ users_of() (
   local found=0 file places=(net drivers kernel fs) line="#include <${1#include/}>"
   [[ $1 == include/* ]] || places=("${1%/*}") line="#include \"${1##*/}\""
   for file in $(grep -rlF --include='*.c' "$line" "${places[@]}" | sort | shuf --random-source=MAINTAINERS); do
-    is_built "$file" || continue
+    is_built "$file" "$1" || continue
     echo "${file%.c}.o"
     ((++found < USERS_OF_EACH_HEADER)) || break
   done
