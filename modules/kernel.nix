@@ -138,7 +138,8 @@ in
       example = "6.18";
       description = ''
         The version of Linux to boot: ${lib.concatStringsSep ", " patches.versions}. You get your
-        nixpkgs' point release of it, or a newer one if the patches need that.
+        nixpkgs' point release of it. If that is too old for the patches, ${patches.defaultVersion} falls back
+        to netproof's pinned release, and the other versions give an error.
       '';
     };
 

@@ -43,7 +43,7 @@ HEADLINES = {
     ),
     "A bridge with 32 ports of 4,093 VLANs is deleted": (
         "bridge-fdb",
-        "deleting a bridge with 32 such ports",
+        "deleting a bridge with 32 trunk ports",
     ),
     "The parent of 4,000 VLANs with addresses goes down": (
         "vlan-tx",

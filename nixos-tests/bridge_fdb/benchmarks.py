@@ -91,9 +91,11 @@ def ports_with_many_vlans(nodes: Nodes) -> Iterator[Finding]:
     dut, most, ports = nodes["dut"], PORT_VLANS.value, max(2, TRUNK_PORTS.value)
     life = dut.call(trunk_ports.life, most, ports)
     yield durations(f"giving a bridge's first port {most:,} VLANs", [life["given"]])
-    yield durations(f"giving its last port the same {most:,} VLANs", [life["given_to_another"]])
+    yield durations(
+        f"giving a port {most:,} VLANs that the other ports have", [life["given_to_another"]]
+    )
     yield durations(f"deleting a port that has {most:,} VLANs", [life["port_deleted"]])
-    yield durations(f"deleting a bridge with {ports} such ports", [life["bridge_deleted"]])
+    yield durations(f"deleting a bridge with {ports} trunk ports", [life["bridge_deleted"]])
     sizes = sorted({max(1, most // share) for share in (8, 4, 2)} - {most})
     lives = {vlans: dut.call(trunk_ports.life, vlans, 2) for vlans in sizes} | {most: life}
     points = ((vlans, each["given"] * 1000) for vlans, each in lives.items())

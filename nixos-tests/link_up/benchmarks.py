@@ -54,7 +54,8 @@ def single_links(nodes: Nodes) -> Iterator[Measurement]:
 def cable_beside_closed_veths(nodes: Nodes) -> Iterator[Measurement]:
     for pairs in (0, 500):
         delays = [nodes["dut"].call(crowd.cable_behind_closed_veths, pairs) for _ in range(3)]
-        yield durations(f"cable pulled behind {pairs} new, closed veth pairs", delays)
+        name = f"cable pulled after {pairs} veth pairs are made and left down: time to report"
+        yield durations(name, delays)
 
 
 @benchmarks.long

@@ -15,7 +15,7 @@ from .timing import let_rcu_finish, timed
 VLAN_RANGE = range(2, 1002)
 PACKETS = 10_000
 DESTINATIONS = 9
-type Whereabouts = Literal["another port", "another VLAN", "those VLANs"]
+type Whereabouts = Literal["another port", "another VLAN", "the deleted VLANs"]
 
 
 class Pair(TypedDict):
@@ -47,13 +47,13 @@ def vlan_range(entries: int, whereabouts: Whereabouts) -> float:
     with rig(vlans=True) as made:
         trunk, other = made.add_ports(2)
         made.bridges.set_vlans(trunk.ifindex, VLAN_RANGE, present=True)
-        if whereabouts == "those VLANs":
+        if whereabouts == "the deleted VLANs":
             trunk.send(frames.announcement(n, VLAN_RANGE[n % 1000]) for n in range(entries))
         else:
             (other if whereabouts == "another port" else trunk).learn(range(entries))
         let_rcu_finish()
         seconds = timed(lambda: made.bridges.set_vlans(trunk.ifindex, VLAN_RANGE, present=False))
-        if learnt() != (0 if whereabouts == "those VLANs" else entries):
+        if learnt() != (0 if whereabouts == "the deleted VLANs" else entries):
             raise RuntimeError(f"{learnt()} of {entries} entries in {whereabouts} are left")
         return seconds
 

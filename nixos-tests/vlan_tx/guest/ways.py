@@ -31,7 +31,8 @@ class Way(NamedTuple):
         return f"10.0.{self.subnet}.2"
 
 
-BARE, DEFAULT, ONE_QDISC, MQ, QINQ = "bare NIC", "VLAN", "one qdisc", "mq", "QinQ"
+BARE, DEFAULT, QINQ = "bare NIC", "VLAN", "QinQ"
+ONE_QDISC, MQ = "VLAN with one qdisc", "multiqueue VLAN"
 WAYS = {
     BARE: Way(NIC, 1),
     DEFAULT: Way("plain", 10, ((DOT1Q, 10),)),

@@ -33,6 +33,24 @@ RENAMED = [
     ),
     ("bridge-fdb", "an entry", "size of one fdb entry"),
     (
+        "bridge-fdb",
+        "10,000 entries in those VLANs: deleting 1,000 VLANs",
+        "10,000 entries in the deleted VLANs: deleting 1,000 VLANs",
+    ),
+    (
+        "bridge-fdb",
+        "giving its last port the same 4,093 VLANs",
+        "giving a port 4,093 VLANs that the other ports have",
+    ),
+    ("bridge-fdb", "deleting a bridge with 32 such ports", "deleting a bridge with 32 trunk ports"),
+    (
+        "link-up",
+        "cable pulled behind 500 new, closed veth pairs",
+        "cable pulled after 500 veth pairs are made and left down: time to report",
+    ),
+    ("vlan-tx", "mq: added to that", "multiqueue VLAN: work added to a bare NIC's send()"),
+    ("vlan-tx", "one qdisc, 2 senders: packets", "VLAN with one qdisc, 2 senders: packets"),
+    (
         "link-up",
         "networkd, NIC reopened: up to RUNNING",
         "networkd, NIC reopened: time from link up to RUNNING",

@@ -14,6 +14,9 @@ _RENAMED = {
         r"(.+ ports): a dump": r"\1: dumping the fdb",
         r"a frame: (.+)": r"the bridge's work per frame: \1",
         r"an entry": "size of one fdb entry",
+        r"(.+ entries in) those (VLANs: .+)": r"\1 the deleted \2",
+        r"giving its last port the same (.+)": r"giving a port \1 that the other ports have",
+        r"(deleting a bridge with \d+) such ports": r"\1 trunk ports",
     },
     "link-up": {
         r"(networkd, .+): up to RUNNING": r"\1: time from link up to RUNNING",
@@ -23,6 +26,9 @@ _RENAMED = {
         r"1,000 flaps in 5 s": r"link messages for \g<0>",
         r"(1,000|5 veth) flaps in 5 s under 1,000 VLANs": r"VLANs' messages for \g<0>",
         r"(lost by a default-buffer listener), (1,000 VLANs)": r"\1 as \2 come up",
+        r"cable pulled behind (\d+) new, closed veth pairs": (
+            r"cable pulled after \1 veth pairs are made and left down: time to report"
+        ),
     },
     "netns-teardown": {
         r"(.+), with traffic: slowest start": r"\1 stop, with traffic: slowest start of a new one",
@@ -51,15 +57,17 @@ _RENAMED = {
         r"(.+): added to that": r"\1: work added to a bare NIC's send()",
         r"a lower device's event: (added by .+)": r"a lower device's MTU change: work \1",
         r"added to a lower device's event": "work added to a lower device's MTU change",
+        r"one qdisc[:,] .+": r"VLAN with \g<0>",
+        r"mq([:,] .+)": r"multiqueue VLAN\1",
     },
 }
 
 
 def present_name(scenario: str, name: str) -> str:
-    """The first pattern that matches decides."""
+    """The patterns apply in order, so a name can change more than once."""
     for former, present in _RENAMED.get(scenario, {}).items():
         if found := re.fullmatch(former, name):
-            return found.expand(present)
+            name = found.expand(present)
     return name
 
 
