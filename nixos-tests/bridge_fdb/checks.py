@@ -173,4 +173,6 @@ def a_vxlan_dump_visits_each_entry_once(nodes: Nodes, patched: bool) -> None:
 @checks.proof
 def a_vxlan_frame_visits_only_its_own_entry(nodes: Nodes, patched: bool) -> None:
     few, many = (each["sent_frame"] for each in vtep_costs(nodes))
-    expect_growth(few, many, patched=patched, cure=1.03, symptom=1.06)
+    # The detectors' work on each allocation varies by more than a search of a bucket costs.
+    if not nodes["dut"].is_debug:
+        expect_growth(few, many, patched=patched, cure=1.03, symptom=1.06)

@@ -344,6 +344,10 @@ def vxlan_changes_keep_their_pace_while_a_listener_is_behind(nodes: Nodes) -> No
     if dut.linux > (6, 12):
         print("not tested: this version searches no buckets, even when stock", flush=True)
         return
+    if dut.is_debug:
+        # The detectors get to see the pacing, but their work on each allocation hides its cost.
+        dut.call(vxlan_pace.nanoseconds_per_change, few)
+        return
     small, large = (dut.call(vxlan_pace.nanoseconds_per_change, each) for each in (few, many))
     # A step along a bucket takes at least three instructions.
     least = 3 * (many - few) // vxlan_pace.BUCKETS
