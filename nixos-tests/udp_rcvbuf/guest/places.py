@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
-from netproof.guest.system import ip
+from netproof.guest.system import ip, run
 from netproof.guest.waiting import wait_for
 from netproof.linux.files import read, write
 from netproof.linux.namespaces import ROOT_NAMESPACE, network_namespace
@@ -20,6 +20,8 @@ DEFAULT_BYTES = 212_992
 def open_nic(address: str) -> None:
     # Or a few datagrams that lost a fragment would block all reassembly for 30 s.
     write("/proc/sys/net/ipv4/ipfrag_high_thresh", str(128 << 20))
+    # Some vendors' kernels merge datagrams by default, and charge the first for all of them.
+    run("ethtool", "--offload", "eth1", "rx-gro-list", "off")
     ip(["link set eth1 up", f"address add {address}/24 dev eth1"])
     wait_for("eth1 up", lambda: read("/sys/class/net/eth1/operstate"), lambda state: state == "up")
 

@@ -70,6 +70,8 @@ def _open_nic() -> None:
         write(f"/proc/sys/net/ipv6/conf/{scope}/disable_ipv6", "1")
     # QEMU's vmxnet3 would filter and strip an 802.1ad tag as if it were an 802.1Q one.
     run("ethtool", "--offload", NIC, "rxvlan", "off")
+    # Some vendors' kernels merge UDP frames by default, and a capture would see only the first.
+    run("ethtool", "--offload", NIC, "rx-gro-list", "off")
     ip([f"link set {NIC} promisc on up"])
     operstate = f"/sys/class/net/{NIC}/operstate"
     wait_for(f"{NIC} up", lambda: read(operstate), lambda state: state == "up")
