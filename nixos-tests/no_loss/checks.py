@@ -151,10 +151,12 @@ def masqueraded_connections_go_with_their_uplink(nodes: Nodes) -> None:
 checks.use_instruction_clock("dut")
 
 
-@checks.guard
-def hosts_are_reachable_after_their_vlan_is_deleted(nodes: Nodes) -> None:
+@checks.proof
+def hosts_are_reachable_after_their_vlan_is_deleted(nodes: Nodes, patched: bool) -> None:
     dut = nodes["dut"]
     hosts = sized(dut, 3000, debug=500)
+    # Stock goes on learning between its flush and the VLAN's end. Only on 6.12 is that brief.
+    most = IN_FLIGHT if patched or dut.linux == (6, 12) else hosts // 10
     removals: tuple[vlan_removal.Removal, ...] = ("single", "range", "pvid")
     for seed in seeds():
         tries = {
@@ -171,10 +173,10 @@ def hosts_are_reachable_after_their_vlan_is_deleted(nodes: Nodes) -> None:
         require_of_each(
             tries,
             lambda outcomes: (
-                median(max(each["stale"], each["unreachable"]) for each in outcomes) <= IN_FLIGHT
+                median(max(each["stale"], each["unreachable"]) for each in outcomes) <= most
                 and not any(each["bystanders_lost"] for each in outcomes)
             ),
-            f"at most {IN_FLIGHT} hosts stale or unreachable, and no bystander lost",
+            f"at most {most} hosts stale or unreachable, and no bystander lost",
         )
 
 
