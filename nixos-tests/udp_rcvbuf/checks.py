@@ -139,6 +139,8 @@ def advice_among_idle_sockets_ends_the_drops(nodes: Nodes) -> None:
 def a_hopeless_reader_is_not_given_a_buffer(nodes: Nodes) -> None:
     ensure_ready(nodes)
     text = nodes["dut"].call(diagnosis.hopeless_reader, WITH_BTF)
+    # It was dropping before the tool first saw it.
+    expect(text, "contains", "1 UDP socket dropped")
     expect(text, "contains", "too slow for any buffer")
     expect(text, "lacks", "sysctl")
     expect(text, "contains", "slow\\x1b[2J (pid")

@@ -28,6 +28,7 @@ class Watch:
         self._followed: list[History] = []
         self.namespaces.search()
         self._round(is_first=True)
+        self._forget_events_before_the_first_sample()
         self.began = self.ended = time.monotonic()
 
     def run(self, seconds: float, is_interrupted: Callable[[], bool]) -> None:
@@ -105,6 +106,12 @@ class Watch:
                 self.lost_events = True
             else:
                 self._history_of(event.cookie, event.namespace, event.address).add_event(event)
+
+    def _forget_events_before_the_first_sample(self) -> None:
+        """They name only a port, and no counter has them, so they would pass for another socket."""
+        self._read_events(_BYTES_AT_THE_END)
+        for port in {each.port for each in self.histories.values() if each.inode is not None}:
+            self.histories.pop(port, None)
 
     def _place_early_events(self) -> None:
         """Give them to the socket on their port that lacks events, unless there are several."""
