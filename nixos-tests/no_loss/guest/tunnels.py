@@ -9,11 +9,10 @@ from itertools import islice
 from netproof.guest.system import ip
 from netproof.linux import netlink
 
-from .bridge import NDA_LLADDR, NDMSG, RTM_GETNEIGH
+from .bridge import NDA_DST, NDA_LLADDR, NDMSG, RTM_GETNEIGH
 from .dumps import Listing
 from .stage import isolate
 
-_NDA_DST = 1
 _FLOOD = "00:00:00:00:00:00"
 # More than a buffer holds, so that a dump pauses within one entry.
 _FLOOD_REMOTES = 700
@@ -39,9 +38,9 @@ def _buffers() -> Iterator[list[Entry]]:
             for _, offset in netlink.split_messages(data)
         ]
         yield [
-            (each[NDA_LLADDR].hex(":"), socket.inet_ntoa(each[_NDA_DST]))
+            (each[NDA_LLADDR].hex(":"), socket.inet_ntoa(each[NDA_DST]))
             for each in found
-            if _NDA_DST in each
+            if NDA_DST in each
         ]
 
 

@@ -11,8 +11,10 @@ from netproof.guest.system import ip
 from netproof.linux import netlink
 
 from .bridge import (
+    NDA_DST,
     NDA_LLADDR,
     NDMSG,
+    NTF_SELF,
     NUD_NOARP,
     NUD_REACHABLE,
     RTM_DELNEIGH,
@@ -24,16 +26,15 @@ from .listeners import Habit, bytes_queued, subscribe
 from .stage import isolate
 
 BUCKETS = 256
-_NDA_DST, _NTF_SELF = 1, 0x02
 _AT_ONCE = 200
 _SLEEPER = Habit(RTMGRP_NEIGH, buffer=8 << 20)
 
 
 def _seconds_for_each(kind: int, hosts: tuple[int, ...]) -> float:
     head = NDMSG.pack(
-        socket.AF_BRIDGE, socket.if_nametoindex("vtep"), NUD_REACHABLE | NUD_NOARP, _NTF_SELF
+        socket.AF_BRIDGE, socket.if_nametoindex("vtep"), NUD_REACHABLE | NUD_NOARP, NTF_SELF
     )
-    head += netlink.attribute(_NDA_DST, socket.inet_aton("192.0.2.1"))
+    head += netlink.attribute(NDA_DST, socket.inet_aton("192.0.2.1"))
     flags = netlink.NLM_F_CREATE if kind == RTM_NEWNEIGH else 0
     *bodies, last = (head + netlink.attribute(NDA_LLADDR, mac(host)) for host in hosts)
     batch = b"".join(netlink.message(kind, body, flags) for body in bodies)
