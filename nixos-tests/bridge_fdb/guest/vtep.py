@@ -38,10 +38,8 @@ def point(first: int, end: int, step: int, remote: str) -> None:
     head += netlink.attribute(_NDA_DST, socket.inet_aton(remote))
     flags, connection = netlink.NLM_F_CREATE | NLM_F_REPLACE, netlink.Connection()
     for numbers in itertools.batched(range(first, end, step), _AT_ONCE, strict=False):
-        *bodies, last = (head + netlink.attribute(NDA_LLADDR, frames.address(n)) for n in numbers)
-        batch = b"".join(netlink.message(RTM_NEWNEIGH, body, flags) for body in bodies)
-        batch += netlink.message(RTM_NEWNEIGH, last, flags | netlink.NLM_F_ACK)
-        connection.send("adding entries", batch)
+        bodies = (head + netlink.attribute(NDA_LLADDR, frames.address(n)) for n in numbers)
+        connection.send("adding entries", netlink.batch(RTM_NEWNEIGH, bodies, flags))
 
 
 def costs(entries: int) -> Costs:

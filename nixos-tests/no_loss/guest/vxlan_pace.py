@@ -36,9 +36,8 @@ def _seconds_for_each(kind: int, hosts: tuple[int, ...]) -> float:
     )
     head += netlink.attribute(NDA_DST, socket.inet_aton("192.0.2.1"))
     flags = netlink.NLM_F_CREATE if kind == RTM_NEWNEIGH else 0
-    *bodies, last = (head + netlink.attribute(NDA_LLADDR, mac(host)) for host in hosts)
-    batch = b"".join(netlink.message(kind, body, flags) for body in bodies)
-    batch += netlink.message(kind, last, flags | netlink.NLM_F_ACK)
+    bodies = (head + netlink.attribute(NDA_LLADDR, mac(host)) for host in hosts)
+    batch = netlink.batch(kind, bodies, flags)
     connection, started = netlink.Connection(), time.monotonic()
     connection.send("changing entries", batch)
     return (time.monotonic() - started) / len(hosts)

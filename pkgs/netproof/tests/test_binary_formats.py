@@ -70,6 +70,16 @@ def test_attributes_come_back_from_their_own_message(sets):
     assert [netlink.parse_attributes(payload) for payload in payloads] == sets
 
 
+@given(st.lists(attribute_sets, min_size=1))
+def test_a_batch_keeps_its_order_and_asks_for_one_answer(sets):
+    bodies = [b"".join(netlink.attribute(*each) for each in one.items()) for one in sets]
+    data = netlink.batch(16, iter(bodies), netlink.NLM_F_CREATE)
+    offsets = [offset for _, offset in netlink.split_messages(data)]
+    assert [netlink.payload(data, offset) for offset in offsets] == bodies
+    flags = [netlink.HEADER.unpack_from(data, at - netlink.HEADER.size)[2] for at in offsets]
+    assert flags == [0x401] * (len(sets) - 1) + [0x405]
+
+
 def test_a_nested_attribute_is_found_by_its_plain_type():
     inner = netlink.text(1, "veth")
     assert netlink.parse_attributes(netlink.nested(18, inner)) == {18: inner}

@@ -3,7 +3,7 @@
 import os
 import socket
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 NLMSG_ERROR, NLMSG_DONE = 2, 3
 NLM_F_REQUEST, NLM_F_ACK, NLM_F_DUMP, NLM_F_CREATE = 0x1, 0x4, 0x300, 0x400
@@ -20,6 +20,13 @@ MAX_MESSAGE = 1 << 15
 
 def message(kind: int, body: bytes, flags: int = 0) -> bytes:
     return HEADER.pack(HEADER.size + len(body), kind, NLM_F_REQUEST | flags, 0, 0) + body
+
+
+def batch(kind: int, bodies: Iterable[bytes], flags: int = 0) -> bytes:
+    """Return a message for each body, of which only the last asks to be acknowledged."""
+    *others, last = bodies
+    unanswered = b"".join(message(kind, body, flags) for body in others)
+    return unanswered + message(kind, last, flags | NLM_F_ACK)
 
 
 def split_messages(data: bytes) -> Iterator[tuple[int, int]]:
