@@ -15,13 +15,11 @@
 }:
 let
   inherit (builtins) mapAttrs;
-  inherit (import ../../pkgs/kernel) prefixesOf variantsOf;
+  inherit (import ../../pkgs/kernel) upToEachPatchOf variantsOf;
   runs = import ./runs.nix;
   variants = variantsOf version;
   # Only the program builds these: a user's kernels, and our series patch by patch.
-  onDemand =
-    import ../../pkgs/kernel/trial.nix version
-    // prefixesOf variants.stock "up-to" variants.patched.series (_: [ ]);
+  onDemand = import ../../pkgs/kernel/trial.nix version // upToEachPatchOf version;
 
   checksOf = mapAttrs (_: checkOf);
   checksOn = kernels: checksOf (runs.onKernels kernels);

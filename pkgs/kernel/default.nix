@@ -122,6 +122,14 @@ in
     ;
   variants = variantsOf patches.defaultVersion;
 
+  # As "up-to-N", the kernels with the first N patches of our series.
+  upToEachPatchOf =
+    version:
+    let
+      inherit (variantsOf version) stock patched;
+    in
+    prefixesOf stock "up-to" patched.series (_: [ ]);
+
   # Checks read struct layouts from vmlinux. These files see all the structs that
   # they ask for, at a fraction of the cost of debug info for the whole kernel.
   makeFlags = [

@@ -15,7 +15,7 @@ let
     ;
   inherit (import ../../nixos-tests/lib/runs.nix) byName onKernels;
   checksOf = runs: builtins.mapAttrs (_: checkOf) (byName runs);
-  inherit (import ../../pkgs/kernel) derive variantsOf;
+  inherit (import ../../pkgs/kernel) derive upToEachPatchOf variantsOf;
   variants = variantsOf version;
   inherit (variants) patched;
   inherit (kernels) images;
@@ -60,19 +60,26 @@ let
     }
   );
 
+  isThePatchedKernel =
+    name: kernel:
+    debian.runIn debian.toolchain "check-${name}" { } ''
+      cmp ${images.patched}/bzImage ${kernel}/bzImage
+      diff -r ${images.patched}/lib ${kernel}/lib
+      touch "$out"
+    '';
+
   withSeries =
-    name: objects: script:
-    kernels.withSource "check-${name}"
-      {
-        inherit (patched) series;
-        inherit objects;
-      }
-      ''
-        source ${../../pkgs/kernel/workshop/lint.sh}
-        source ${../proofs/each-patch.sh}
-        ${script}
-        touch "$out"
-      '';
+    name: script:
+    kernels.withSource "check-${name}" { inherit (patched) series; } ''
+      source ${../../pkgs/kernel/workshop/lint.sh}
+      ${script}
+      touch "$out"
+    '';
+
+  # It continues from the kernel before it, and so needs all of them to link.
+  lastPrefix =
+    kernels.kernelOf
+      (upToEachPatchOf version)."up-to-${toString (builtins.length patched.series)}";
 
   lintOf = kernel: (workshopOf kernel).lintOf (map (entry: "${entry.patch}") kernel.series);
   # One warning for the compiler, and one for sparse.
@@ -93,14 +100,14 @@ let
   };
   compileWithout = symbol: rec {
     name = "compiles-without-${symbol}";
-    value = withSeries name null (
+    value = withSeries name (
       kernels.make (
         patched // { amendments = [ (builtins.toFile "off.config" "CONFIG_${symbol}=n\n") ]; }
       ) "KCFLAGS=-Werror $(objects_of $patches | grep -v '${switchedOff.${symbol}}')"
     );
   };
 
-  withDebiansConfig = withSeries "compiles-with-debians-config" null ''
+  withDebiansConfig = withSeries "compiles-with-debians-config" ''
     source ${../proofs/full-config.sh}
     $busybox dpkg-deb -x ${(lock.packageNamed "linux-config-${version}").deb} package
     xz -dc package/usr/src/linux-config-*/config.amd64_none_amd64.xz >objects/.config
@@ -123,14 +130,10 @@ in
   selftests =
     stockSelftests // selftestsOn "patched" { "/run/stock" = "${stockSelftests.selftests-stock}"; };
 
-  rebuild.rebuild = debian.runIn debian.toolchain "check-rebuild" { } ''
-    cmp ${images.patched}/bzImage ${rebuilt}/bzImage
-    diff -r ${images.patched}/lib ${rebuilt}/lib
-    touch "$out"
-  '';
+  rebuild.rebuild = isThePatchedKernel "rebuild" rebuilt;
 
   netdev = {
-    each-patch-links = withSeries "each-patch-links" images.patched.objects "link_each_prefix $patches";
+    each-patch-links = isThePatchedKernel "each-patch-links" lastPrefix;
     no-new-warnings = debian.runIn debian.toolchain "check-no-new-warnings" { } ''
       if grep . ${lintOf patched}/*; then exit 1; fi
       grep 'set but not used' ${lintOf planted}/*.warnings

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Sourced after each-patch.sh, with the whole series applied and a distribution's config prepared.
+# Sourced after the workshop's lint.sh, with the whole series applied and a distribution's config prepared.
 
 readonly USERS_OF_EACH_HEADER=6
 
