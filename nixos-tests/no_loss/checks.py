@@ -155,8 +155,8 @@ checks.use_instruction_clock("dut")
 def hosts_are_reachable_after_their_vlan_is_deleted(nodes: Nodes, patched: bool) -> None:
     dut = nodes["dut"]
     hosts = sized(dut, 3000, debug=500)
-    # Stock goes on learning between its flush and the VLAN's end. Only on 6.12 is that brief.
-    most = IN_FLIGHT if patched or dut.linux == (6, 12) else hosts // 10
+    # Stock goes on learning between its flush and the VLAN's end. 7.3 is preempted just there.
+    most = IN_FLIGHT if patched or dut.linux < (7, 0) else hosts // 10
     removals: tuple[vlan_removal.Removal, ...] = ("single", "range", "pvid")
     for seed in seeds():
         tries = {
