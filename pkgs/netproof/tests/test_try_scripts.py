@@ -1,6 +1,7 @@
 """`try` with a user's own tests, on the mock platform."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -199,7 +200,8 @@ def test_a_kernel_in_between_that_fails_does_not_stop_the_measuring(verdict):
 
 def test_a_worse_figure_says_where(verdict):
     assert verdict("in", SLOW="with") == "1 Verdict: bad: delay is worse"
-    shift = Path("out/report.txt").read_text().partition("time moved most in:\n")[2]
+    above, _, shift = Path("out/report.txt").read_text().partition("time moved most in:\n")
+    assert re.fullmatch(r"  Worse in the step \w+: delay", above.splitlines()[-2])
     assert shift.splitlines()[1].split() == ["planted", "100", "ms", "900", "ms", "+800.0", "ms"]
     assert "steady" not in shift
 

@@ -10,7 +10,7 @@ from netproof.program import own_scenarios
 from netproof.program.drivers import Driver
 from netproof.program.experiment import Experiment, new_folder
 from netproof.program.manifest import Manifest, load_manifest, variants_of
-from netproof.program.nix import Nix
+from netproof.program.nix import FIRST_BUILD, Nix
 from netproof.program.processes import say
 from netproof.program.rounds import Effort, Rounds
 from netproof.program.selection import Selection
@@ -62,8 +62,8 @@ def run(options: Namespace) -> int:
     # Everything is built first, so that no build disturbs a measurement.
     nix = Nix(manifest)
     drivers: dict[str, dict[str, Driver]] = {}
+    say(f"building the kernels. {FIRST_BUILD}")
     for scenario in selection.measured:
-        say(f"building {scenario} and its kernels")
         variants = {variant: variant for variant in variants_of(manifest, scenario)}
         if selection.request["brief"]:
             variants.pop(CONTROLS, None)

@@ -37,10 +37,11 @@ def run(options: Namespace) -> int:
     say(f"writing the source of the {options.on} kernel")
     git = Git(manifest["git"], options.folder)
     try:
-        checkout.write(git, source, series)
+        checkout.write(git, source, series, manifest["version"])
     except BaseException:
         # Half a tree would pass for the source, and would block the next attempt.
         shutil.rmtree(options.folder)
         raise
+    say("edit the files there, save `git diff` as a patch, and give that to try")
     print(options.folder)
     return 0

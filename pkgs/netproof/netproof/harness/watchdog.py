@@ -33,7 +33,7 @@ class HangError(RunFailedError):
 
 def describe_consoles(machines: Sequence[Machine]) -> str:
     return "".join(
-        f"\n--- end of the console of {machine.name} ---\n{tail(machine.get_console_log(), 60)}"
+        f"\n--- last console lines of {machine.name} ---\n{tail(machine.get_console_log(), 60)}"
         for machine in machines
     )
 

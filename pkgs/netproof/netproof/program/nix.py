@@ -17,6 +17,7 @@ from netproof.program.processes import say, supervised
 from netproof.program.source import VARIABLE, Tree
 
 OWN_SCENARIOS = "NETPROOF_SCENARIOS"
+FIRST_BUILD = "The first time, that takes 15 to 50 minutes on two cores."
 # The path comes through the environment, so that none of it is read as Nix code.
 IMPORT_TREE = """builtins.path {
   name = "linux-source";

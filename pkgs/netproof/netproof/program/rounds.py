@@ -1,6 +1,7 @@
 """Decides which boots an experiment spends, and in what order."""
 
 import json
+import math
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -50,7 +51,10 @@ class Rounds:
             groups = [each for each in self._groups() if self._holds_any(each, doubtful)]
             if not (affordable := self._affordable(number, groups)):
                 return
-            say(f"measuring again, since {len(doubtful)} of the figures may need more boots")
+            say(
+                f"measuring again, since {len(doubtful)} of the figures may need more boots;"
+                f" the budget ends within {math.ceil(self._seconds_left() / 60)} min"
+            )
             self.experiment.run_all(self._jobs(number, affordable))
 
     def profile(self, *, everything: bool) -> None:
@@ -100,8 +104,11 @@ class Rounds:
         measured = self.experiment.figures_by_group.get(group, set())
         return any(each.scenario == group[0] and each.name in measured for each in metrics)
 
+    def _seconds_left(self) -> float:
+        return 60 * self.effort.minutes - (time.monotonic() - self._started)
+
     def _affordable(self, number: int, groups: Sequence[Group]) -> list[Group]:
-        left = 60 * self.effort.minutes - (time.monotonic() - self._started)
+        left = self._seconds_left()
         chosen: list[Group] = []
         for group in groups:
             if self.experiment.seconds_for(self._jobs(number, [*chosen, group])) < left:

@@ -74,7 +74,7 @@ def render(results: Results) -> str:
     for scenario, runs in plain.scenarios_of(results).items():
         own = [each for each in metrics if each.scenario == scenario]
         _scenario(body, runs, own, plain.sides_of(results, runs))
-        if shifts := plain.describe_shifts(results, scenario):
+        if shifts := plain.describe_shifts(results, scenario, own):
             add(body, "pre", "\n".join(shifts), class_="wide")
     for heading, lines in (
         ("Lint", plain.describe_lint(results)),

@@ -116,13 +116,19 @@ def describe_lint(results: Results) -> list[str]:
     return lines
 
 
-def describe_shifts(results: Results, scenario: str) -> list[str]:
+def describe_shifts(results: Results, scenario: str, metrics: list[Metric]) -> list[str]:
+    """`metrics` are the scenario's."""
     lines = []
     for shift in results.get("shifts", []):
         if shift["scenario"] == scenario and shift["functions"]:
             rows = [
                 [name, f"{figure(before)} ms", f"{figure(after)} ms", f"{after - before:+,.1f} ms"]
                 for name, before, after in shift["functions"]
+            ]
+            lines += [
+                f"Worse in the step {shift['step']}: {each.name}"
+                for each in verdicts.worse_of(metrics)
+                if each.any.get("step") == shift["step"]
             ]
             lines.append(f"Over all of the step {shift['step']}, the kernel's time moved most in:")
             lines += [f"  {line}" for line in align([["", *results["compared"], "change"], *rows])]
@@ -211,6 +217,13 @@ def notes(results: Results, metrics: list[Metric]) -> list[str]:
             f" {margins['wall']:.0%} for wall-clock figures, or {margins['instructions']:.0%} for"
             " others. Better and worse: all of it is beyond that."
         ]
+    if 1 in boots:
+        sentences.append("One boot gives no interval. For one, give --rounds 2 or more.")
+    elif any(each.verdict == "inconclusive" for each in metrics):
+        sentences.append(
+            "Inconclusive: the interval, before rounding, reaches across that margin."
+            " A larger --budget may decide it."
+        )
     if any(each.verdict == "coarse" for each in metrics):
         sentences.append("Coarse: the figure moves in steps that are too large to judge by.")
     if any(each.any["clock"] == "instructions" for each in metrics):
@@ -242,7 +255,7 @@ def render(results: Results) -> str:
         sides = sides_of(results, runs)
         lines += [scenario, *(f"  {line}" for line in describe_checks(runs, sides))]
         lines += _table(own, sides)
-        lines += [*(f"  {line}" for line in describe_shifts(results, scenario)), ""]
+        lines += [*(f"  {line}" for line in describe_shifts(results, scenario, own)), ""]
     if patches := describe_series(results):
         lines += ["Patch by patch, each against the kernel just before it", "", *patches]
     lines += describe_kernels(results)

@@ -7,6 +7,8 @@ from netproof.report.verdicts import Metric
 from netproof.results import Results, Run
 
 MOST_FUNCTIONS = 8
+# Of those, so that a step's gains cannot push its losses off the list.
+KEPT_FOR_GROWTH = 3
 
 
 @dataclass(frozen=True)
@@ -38,4 +40,7 @@ def most_changed(
     """Return functions with their times in two profiles, the largest change first."""
     rows = [(name, before.get(name, 0), after.get(name, 0)) for name in sorted(before | after)]
     rows = [row for row in rows if row[1] != row[2]]
-    return sorted(rows, key=lambda row: -abs(row[2] - row[1]))[:MOST_FUNCTIONS]
+    rows.sort(key=lambda row: -abs(row[2] - row[1]))
+    grown = [row for row in rows if row[2] > row[1]][:KEPT_FOR_GROWTH]
+    others = [row for row in rows if row not in grown][: MOST_FUNCTIONS - len(grown)]
+    return [row for row in rows if row in grown + others]

@@ -10,7 +10,7 @@ _DEBIAN_IGNORES_ALL = b"\n/*\n!/debian/\n"
 _SETTINGS = ["user.name=netproof", "user.email=patches@netproof.invalid", "gc.auto=0"]
 
 
-def write(git: Git, source: Path, series: list[Path]) -> None:
+def write(git: Git, source: Path, series: list[Path], version: str) -> None:
     for folder, _, names in source.walk():
         copies = git.folder / folder.relative_to(source)
         copies.mkdir(exist_ok=True)
@@ -25,4 +25,5 @@ def write(git: Git, source: Path, series: list[Path]) -> None:
         git.require("apply", "--whitespace=nowarn", given=patch.read_bytes())
     git.mark()
     settings = [word for each in _SETTINGS for word in ("-c", each)]
-    git.require(*settings, "commit", "--quiet", f"--message=Linux + {len(series)} patches")
+    subject = f"Linux {version} + {len(series)} patches"
+    git.require(*settings, "commit", "--quiet", f"--message={subject}")

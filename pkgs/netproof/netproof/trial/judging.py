@@ -8,6 +8,7 @@ from netproof.errors import NetproofError, UntestableError
 from netproof.program.drivers import Driver
 from netproof.program.experiment import Experiment, JobError, new_folder
 from netproof.program.manifest import Manifest
+from netproof.program.nix import FIRST_BUILD
 from netproof.program.processes import say
 from netproof.program.rounds import Effort, Rounds
 from netproof.program.scripts import ScriptTest
@@ -41,7 +42,9 @@ def judge(manifest: Manifest, prepared: Prepared, wishes: Wishes) -> Judgement:
     for selftest in wishes.selftests:
         scripts.require_in(selftest, prepared.trees)
     experiment = Experiment(manifest, (WITHOUT, WITH), new_folder(wishes.out_dir))
-    say("building the kernel without your change")
+    if prepared.trial.is_wide:
+        say("scripts and selftests have a kernel of their own, with more network features")
+    say(f"building the kernel without your change. {FIRST_BUILD}")
     try:
         prepared.nix.kernel(WITHOUT_CHANGE)
     except NetproofError as error:

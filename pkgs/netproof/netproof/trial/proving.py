@@ -90,7 +90,7 @@ def _show(experiment: Experiment, error: JobError) -> None:
     text = "\n".join(error.cause.outcome["message"].splitlines()[:SHOWN_TRACE_LINES])
     log = experiment.folder_of(error.job) / OUTPUT_FILE
     if log.exists() and (output := tail(log.read_text(errors="replace"), SHOWN_LINES)):
-        text += f"\n--- end of {log} ---\n{output[-SHOWN_CHARACTERS:]}"
+        text += f"\n--- the last lines of {log} ---\n{output[-SHOWN_CHARACTERS:]}"
     say(f"{error.job.side}: {text}")
 
 
