@@ -218,11 +218,11 @@ def notes(results: Results, metrics: list[Metric]) -> list[str]:
             " others. Better and worse: all of it is beyond that."
         ]
     if 1 in boots:
-        sentences.append("One boot gives no interval. For one, give --rounds 2 or more.")
+        sentences.append("One boot gives no interval. For one, measure with --rounds 2 or more.")
     elif any(each.verdict == "inconclusive" for each in metrics):
         sentences.append(
             "Inconclusive: the interval, before rounding, reaches across that margin."
-            " A larger --budget may decide it."
+            " Measuring again with a larger --budget may decide it."
         )
     if any(each.verdict == "coarse" for each in metrics):
         sentences.append("Coarse: the figure moves in steps that are too large to judge by.")
