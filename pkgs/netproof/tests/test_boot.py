@@ -10,6 +10,9 @@ from netproof.harness.scenario import Checks
 
 INIT = "[    1.000000] Run /init as init process"
 STALL = "[   21.000000] rcu: INFO: rcu_preempt detected stalls on CPUs/tasks:"
+HUNG = "[  243.319501] INFO: task swapper/0:1 blocked for more than 120 seconds."
+LOCKUP = "[   26.000000] watchdog: BUG: soft lockup - CPU#0 stuck for 22s! [swapper/0:1]"
+BUG = "[    0.500000] BUG: kernel NULL pointer dereference, address: 0000000000000000"
 WARN = "[    0.500000] WARNING: CPU: 0 PID: 1 at init/main.c:1 f+0x1/0x2"
 ABORT = "qemu-system-x86_64: system/physmem.c:2671: iotlb_to_section: Assertion `a < b' failed."
 FAST_CLOCK = "[    0.040000] tsc: PIT calibration deviates from HPET: 186459 2793453"
@@ -45,7 +48,14 @@ class ScriptedMachine:
 
 
 @pytest.mark.parametrize(
-    ("console", "recorded"), [(STALL, "RCU stall"), ("silence", "timeout"), (ABORT, "QEMU ended")]
+    ("console", "recorded"),
+    [
+        (STALL, "RCU stall"),
+        (HUNG, "hung task"),
+        (LOCKUP, "soft lockup"),
+        ("silence", "timeout"),
+        (ABORT, "QEMU ended"),
+    ],
 )
 def test_one_stall_or_abort_before_init_is_retried_and_recorded(console, recorded):
     (stall,) = boot.boot(ScriptedMachine(console, INIT), 1)["stalls"]
@@ -57,7 +67,11 @@ def test_one_stall_or_abort_before_init_is_retried_and_recorded(console, recorde
     [
         pytest.param([STALL, STALL, INIT], 2, id="second stall"),
         pytest.param([f"{INIT}\n{STALL}", INIT], 1, id="stall after init"),
+        pytest.param([HUNG, LOCKUP, INIT], 2, id="second stall of another kind"),
+        pytest.param([f"{INIT}\n{HUNG}", INIT], 1, id="hung task after init"),
+        pytest.param([f"{INIT}\n{LOCKUP}", INIT], 1, id="soft lockup after init"),
         pytest.param([WARN, INIT], 1, id="warning"),
+        pytest.param([f"{BUG}\n{HUNG}", INIT], 1, id="stall after a bug"),
         pytest.param([ABORT, ABORT, INIT], 2, id="second abort"),
         pytest.param([f"{INIT}\n{ABORT}", INIT], 1, id="abort after init"),
         pytest.param([f"{WARN}\n{ABORT}", INIT], 1, id="abort after a warning"),

@@ -10,7 +10,7 @@ REPORTS = [
     ("WARN", "RTNL: assertion failed at net/core/link_watch.c (59)"),
     ("BUG", "BUG: KASAN: slab-use-after-free in f+0x1/0x2"),
     ("BUG", "BUG: sleeping function called from invalid context at mm/slub.c:1"),
-    ("BUG", "watchdog: BUG: soft lockup - CPU#0 stuck for 26s! [ip:7]"),
+    ("soft lockup", "watchdog: BUG: soft lockup - CPU#0 stuck for 26s! [ip:7]"),
     ("BUG", "kernel BUG at lib/list_debug.c:29!"),
     ("BUG", "Oops: general protection fault, probably for non-canonical address"),
     ("lockdep report", "WARNING: possible circular locking dependency detected"),

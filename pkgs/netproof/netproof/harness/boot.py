@@ -54,7 +54,7 @@ def _is_the_emulators(error: Exception, log: str) -> bool:
     if console.reached_init(log):
         return False
     if isinstance(error, KernelFaultError):
-        return error.kind == "RCU stall"
+        return error.kind in console.STALLS
     return isinstance(error, HangError) or console.qemu_aborted(log)
 
 

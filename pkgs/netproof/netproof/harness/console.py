@@ -16,10 +16,13 @@ _FAULTS = {
     ),
     "hung task": r"INFO: task .* blocked for more than",
     "RCU stall": r"(?:rcu: )?INFO: rcu_\w+ (?:self-)?detected (?:expedited )?stall",
+    "soft lockup": r"watchdog: BUG: soft lockup",
     "leaked device": r"unregister_netdevice: waiting for \S+ to become free",
     "BUG": r"(?:watchdog: )?BUG[: ]|kernel BUG at|Oops[: ]|general protection fault|UBSAN: ",
     "WARN": r"WARNING: (?:CPU: \d+|\S+:\d+ at )|RTNL: assertion failed",
 }
+# These say only that something took too long, and which comes first depends on what was waiting.
+STALLS = {"hung task", "RCU stall", "soft lockup"}
 _KINDS = list(_FAULTS)
 _FAULT = re.compile(_STAMP + "(?:" + "|".join(f"({text})" for text in _FAULTS.values()) + ")")
 _INIT_STARTED = re.compile(_STAMP + r"Run \S+ as init process")

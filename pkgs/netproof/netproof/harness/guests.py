@@ -171,6 +171,8 @@ class Guests:
             # A retry starts it again.
             use_options_of(machine)
             boots.append(booted := boot.boot(machine, self.plan["boot_seconds"], started))
+            for stall in booted["stalls"]:
+                self.log(f"{machine.name} was booted again after this: {stall}")
             retried = f", on try {len(booted['stalls']) + 1}" if booted["stalls"] else ""
             self.log(f"{machine.name} answered after {booted['seconds']:.1f} s{retried}")
         return boots
