@@ -106,15 +106,15 @@ def gain_of(area, patch):
     steps = series.steps_of(results_of(f"each/{area}"))
     (step,) = [each for each in steps if each.title.endswith(f" {area}/{patch}")]
     (metric,) = [each for each in step.metrics if each.name == GAINS[area][patch]]
-    return plain.cells(metric, step.sides)[:5]
+    before, judged = markdown.against(metric, step.sides)
+    return [before, plain.cells(metric, step.sides)[1], judged]
 
 
 def gains(area):
     results = results_of(f"each/{area}")
     lines = ["| Patch | Figure | Before | After | Verdict |", "|---|---|--:|--:|--:|"]
     for patch, figure in GAINS[area].items():
-        before, after, ratio, interval, verdict = gain_of(area, patch)
-        judged = f"{verdict}, {ratio} ({interval.replace('..', ' to ')})"
+        before, after, judged = gain_of(area, patch)
         lines.append(f"| `{patch}` | {figure} | {before} | {after} | {judged} |")
     (boots,) = {len(each.by_side["patched"]) for each in verdicts.judge(results)}
     method = (

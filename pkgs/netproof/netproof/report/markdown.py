@@ -21,7 +21,7 @@ def grid(headings: list[str], rows: list[list[str]]) -> str:
     return "\n".join([heading, "|---|" + "--:|" * (len(headings) - 1), *lines])
 
 
-def _against(metric: Metric, sides: list[str]) -> list[str]:
+def against(metric: Metric, sides: list[str]) -> list[str]:
     """Return the first side's figure, and how the second side fares against it."""
     before, _, ratio, interval, verdict = plain.cells(metric, sides)
     bounds = "" if interval == "-" else f" ({interval.replace('..', ' to ')})"
@@ -40,7 +40,7 @@ def table(results: Results, scenario: str) -> str:
         if (first := by_other[0]).scenario == scenario:
             row = [plain.label(first), plain.cells(first, [before, judged])[1]]
             for other, metric in zip(others, by_other, strict=True):
-                row += _against(metric, [other, judged])
+                row += against(metric, [other, judged])
             rows.append(row)
     return grid(headings, rows)
 
